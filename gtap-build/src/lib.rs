@@ -1,1 +1,116 @@
-//! Part of gtap.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod arch;
+mod artifacts;
+mod audit;
+mod cargo;
+mod device;
+mod error;
+mod inputs;
+mod outer;
+mod package;
+mod rust_src;
+mod settings;
+
+use std::fs;
+use std::path::Path;
+
+use error::{Context, Result};
+use outer::Outer;
+use settings::Settings;
+
+/// Compiles the package's tasks with the default settings: short for `Build::new().run()`.
+///
+/// ```no_run
+/// // In the `main` of build.rs:
+/// gtap_build::compile_tasks();
+/// ```
+pub fn compile_tasks() {
+    Build::new().run();
+}
+
+/// Compiles the package's tasks with settings of your own.
+///
+/// An environment variable wins over the matching method, so that whoever builds the package
+/// can change a setting without editing it.
+///
+/// ```no_run
+/// // In the `main` of build.rs:
+/// gtap_build::Build::new().arch("sm_90").panic_messages(true).run();
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "nothing is compiled until `run` is called"]
+#[non_exhaustive]
+pub struct Build {
+    arch: Option<String>,
+    panic_messages: Option<bool>,
+}
+
+impl Build {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the oldest GPU architecture that the tasks must run on (`GTAP_ARCH`).
+    ///
+    /// The default is `sm_75`, whose PTX the driver also loads on every later GPU.
+    pub fn arch(mut self, arch: impl Into<String>) -> Self {
+        self.arch = Some(arch.into());
+        self
+    }
+
+    /// Sets whether a task that panics on the GPU reports its message as well as its file and
+    /// line (`GTAP_PANIC_MESSAGES`).
+    ///
+    /// Formatting costs registers, so by default only debug builds do.
+    pub fn panic_messages(mut self, enabled: bool) -> Self {
+        self.panic_messages = Some(enabled);
+        self
+    }
+
+    /// Compiles the package's library to PTX, for `program!` to embed.
+    ///
+    /// Does nothing unless `gtap-runtime` has its `cuda` feature on. On failure it prints the
+    /// cause and ends the build script, which fails the build.
+    pub fn run(self) {
+        if let Err(error) = self.try_run() {
+            eprintln!("error: {error}");
+            std::process::exit(1);
+        }
+    }
+
+    fn try_run(&self) -> Result<()> {
+        // A script that names no input is run again after an edit to any file of its package.
+        inputs::watch_variable(outer::CUDA);
+        if outer::targets_the_device() || !outer::runtime_feature(outer::CUDA)? {
+            return Ok(());
+        }
+        let outer = Outer::from_env()?;
+        let settings = Settings::resolve(self, &outer)?;
+        if let Some(marker) = outer::analysis_marker() {
+            inputs::watch_variable(marker);
+            return embed(
+                &outer,
+                "// No kernels: this build only analyses the code.\n",
+            );
+        }
+        let compiled = device::compile(&outer, &settings)?;
+        audit::check(&compiled.ptx, &compiled.llvm_ir)?;
+        compiled.inputs.watch();
+        embed(&outer, &compiled.ptx)
+    }
+}
+
+/// Leaves `ptx` where `program!` finds it.
+fn embed(outer: &Outer, ptx: &str) -> Result<()> {
+    let path = outer.out_dir.join(format!("{}.ptx", outer.name));
+    fs::write(&path, ptx).context(|| format!("cannot write {}", path.display()))?;
+    println!("cargo:rustc-env=GTAP_PTX={}", path.display());
+    Ok(())
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,111 @@
+//! What the cargo that runs the build script says about its build.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+
+/// Exported by `gtap-runtime`'s build script, as `1` or `0`.
+pub(crate) const CUDA: &str = "DEP_GTAP_CUDA";
+const PROFILING: &str = "DEP_GTAP_PROFILING";
+
+/// The host build, on whose behalf the device code is compiled.
+pub(crate) struct Outer {
+    pub(crate) cargo: OsString,
+    pub(crate) rustc: OsString,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) manifest: PathBuf,
+    pub(crate) out_dir: PathBuf,
+    /// The package's enabled features, separated by commas.
+    pub(crate) features: String,
+    pub(crate) profiling: bool,
+    pub(crate) debug: bool,
+}
+
+impl Outer {
+    pub(crate) fn from_env() -> Result<Self> {
+        let text = |name| required(name).map(|value| value.to_string_lossy().into_owned());
+        Ok(Self {
+            cargo: required("CARGO")?,
+            rustc: required("RUSTC")?,
+            name: text("CARGO_PKG_NAME")?,
+            version: text("CARGO_PKG_VERSION")?,
+            manifest: required("CARGO_MANIFEST_PATH")?.into(),
+            out_dir: required("OUT_DIR")?.into(),
+            features: env::var("CARGO_CFG_FEATURE").unwrap_or_default(),
+            profiling: runtime_feature(PROFILING)?,
+            debug: text("PROFILE")? == "debug",
+        })
+    }
+
+    /// The target folder of the device build. All packages and profiles share it, so that `core`
+    /// is compiled once.
+    pub(crate) fn device_dir(&self) -> PathBuf {
+        device_dir(&self.out_dir)
+    }
+}
+
+/// `out_dir` is `<target>/<profile>/build/<package>/out`; any other layout shares nothing.
+fn device_dir(out_dir: &Path) -> PathBuf {
+    let build = out_dir
+        .ancestors()
+        .take(4)
+        .find(|dir| dir.ends_with("build"));
+    let target = build.and_then(|build| build.ancestors().nth(2));
+    target.unwrap_or(out_dir).join("gtap-device")
+}
+
+fn required(name: &str) -> Result<OsString> {
+    env::var_os(name).ok_or_else(|| {
+        format!("{name} is not set\nhelp: call gtap-build from a build script that cargo runs")
+    })
+}
+
+/// Whether this is the device build running the package's build script again.
+pub(crate) fn targets_the_device() -> bool {
+    env::var_os("CARGO_CFG_TARGET_OS").is_some_and(|os| os == "cuda")
+}
+
+/// Whether the feature of `gtap-runtime` that `variable` stands for is on.
+pub(crate) fn runtime_feature(variable: &str) -> Result<bool> {
+    required("OUT_DIR")?;
+    let value = env::var_os(variable).ok_or(
+        "this package does not depend directly on gtap-runtime, whose features say what to build\n\
+         help: add gtap-runtime to Cargo.toml, under \
+         [target.'cfg(not(target_os = \"cuda\"))'.dependencies]",
+    )?;
+    Ok(value == "1")
+}
+
+/// The variable that gives away clippy, rust-analyzer or docs.rs, none of which runs the program.
+pub(crate) fn analysis_marker() -> Option<&'static str> {
+    ["CLIPPY_ARGS", "RA_RUSTC_WRAPPER", "DOCS_RS"]
+        .into_iter()
+        .find(|name| env::var_os(name).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packages_and_profiles_share_a_device_folder() {
+        for out_dir in [
+            "/build/t/debug/build/a-1/out",
+            "/build/t/release/build/b/2/out",
+        ] {
+            assert_eq!(
+                device_dir(Path::new(out_dir)),
+                Path::new("/build/t/gtap-device")
+            );
+        }
+    }
+
+    #[test]
+    fn an_unknown_layout_stays_inside_out_dir() {
+        let out_dir = Path::new("/build/a/b/c/d/out");
+        assert_eq!(device_dir(out_dir), out_dir.join("gtap-device"));
+    }
+}
