@@ -1,0 +1,145 @@
+//! `cargo xtask bundle`: binaries and a run script for a GPU node that has no Rust.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use lexopt::{Arg, Parser, ValueExt};
+
+use crate::cargo::{self, Built};
+use crate::gpu::{self, Variant};
+use crate::libtest::Tests;
+use crate::process::Run;
+use crate::tools;
+use crate::workspace::{self, PROFILE, Package, Workspace};
+
+const MAX_BYTES: u64 = 50_000_000;
+
+struct Options {
+    /// Every package, if empty.
+    only: Vec<String>,
+    tests: bool,
+    variants: &'static [Variant],
+}
+
+impl Options {
+    fn parse(mut args: Parser) -> Result<Self> {
+        let mut options = Self {
+            only: Vec::new(),
+            tests: true,
+            variants: &Variant::ALL,
+        };
+        while let Some(arg) = args.next()? {
+            match arg {
+                Arg::Long("only") => {
+                    options
+                        .only
+                        .extend(args.value()?.string()?.split(',').map(str::to_owned));
+                }
+                Arg::Long("no-tests") => options.tests = false,
+                Arg::Long("no-profiling") => options.variants = &[Variant::Plain],
+                other => return Err(crate::unexpected(other)),
+            }
+        }
+        Ok(options)
+    }
+
+    fn packages<'a>(&self, workspace: &'a Workspace) -> Result<Vec<&'a Package>> {
+        let mut packages = workspace.task_packages();
+        packages.push(workspace.package(PROFILE)?);
+        let known = Vec::from_iter(packages.iter().map(|package| short(&package.name)));
+        for name in &self.only {
+            let choices = known.join(", ");
+            ensure!(
+                known.contains(&short(name)),
+                "cannot bundle `{name}`; choose from {choices}"
+            );
+        }
+        let named = |package: &Package| self.only.iter().any(|n| short(n) == short(&package.name));
+        packages.retain(|package| self.only.is_empty() || named(package));
+        Ok(packages)
+    }
+}
+
+fn short(name: &str) -> &str {
+    name.strip_prefix("gtap-").unwrap_or(name)
+}
+
+pub fn run(args: Parser) -> Result<()> {
+    let options = Options::parse(args)?;
+    let workspace = Workspace::load()?;
+    let (tasks, host_only): (Vec<_>, Vec<_>) = options
+        .packages(&workspace)?
+        .into_iter()
+        .partition(|package| package.has_tasks);
+    let dir = workspace::root().join("bundle");
+    tools::remove_dir(&dir)?;
+
+    let mut bytes = 0;
+    for &variant in options.variants.iter().filter(|_| !tasks.is_empty()) {
+        bytes += add_tasks(&dir.join(variant.name()), &tasks, variant, options.tests)?;
+    }
+    // Built apart, or its plotting features would spread to every program that exports a profile.
+    for package in host_only {
+        let mut build = cargo::command("build");
+        let built = Built::by(
+            build
+                .args(["--release", "--bins"])
+                .args(cargo::select(&[package])),
+        )?;
+        bytes += add_programs(&dir, &built, package)?;
+    }
+    let size = format!("{:.1} MB", bytes as f64 / 1e6);
+    ensure!(
+        bytes < MAX_BYTES,
+        "the bundle is {size}, over the 50 MB limit; use --only"
+    );
+    fs::copy(workspace::root().join("xtask/run.sh"), dir.join("run.sh"))?;
+    println!("{} holds {size}; start with ./run.sh help", dir.display());
+    Ok(())
+}
+
+/// Adds the programs and GPU tests of `packages`, and returns their size.
+fn add_tasks(dir: &Path, packages: &[&Package], variant: Variant, tests: bool) -> Result<u64> {
+    let mut build = variant.build(packages)?;
+    let built = Built::by(
+        build
+            .args(["--lib", "--bins"])
+            .args(tests.then_some("--tests")),
+    )?;
+    let env = vec![("LD_LIBRARY_PATH", tools::cuda::stub_driver_dir()?.into())];
+    let gpu_tests = Tests {
+        args: gpu::TESTS,
+        env,
+    };
+    let mut bytes = 0;
+    for package in packages {
+        bytes += add_programs(&dir.join("bin"), &built, package)?;
+        for harness in gpu_tests.harnesses(&built, package)? {
+            let name = format!("{}-{}-{}", package.name, harness.kind, harness.name);
+            bytes += add_stripped(&harness.path, &dir.join("tests"), &name)?;
+        }
+    }
+    Ok(bytes)
+}
+
+fn add_programs(dir: &Path, built: &Built, package: &Package) -> Result<u64> {
+    let programs = built
+        .executables(package)
+        .filter(|executable| !executable.is_test);
+    programs
+        .map(|program| add_stripped(&program.path, dir, &program.name))
+        .sum()
+}
+
+fn add_stripped(executable: &Path, dir: &Path, name: &str) -> Result<u64> {
+    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+    let copy = dir.join(name);
+    Command::new("strip")
+        .arg("-o")
+        .arg(&copy)
+        .arg(executable)
+        .run()?;
+    Ok(fs::metadata(copy)?.len())
+}

@@ -1,0 +1,72 @@
+//! The workspace's packages, as cargo sees them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::cargo::{self, items, text};
+use crate::process::Run;
+
+pub const FIB: &str = "fib";
+pub const KERNELS: &str = "gtap-kernels";
+pub const PROFILE: &str = "gtap-profile";
+pub const SUITE: &str = "gtap-suite";
+
+pub fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+pub struct Workspace {
+    pub target_dir: PathBuf,
+    pub packages: Vec<Package>,
+}
+
+pub struct Package {
+    pub id: String,
+    pub name: String,
+    pub dir: PathBuf,
+    /// Whether it has a `cuda` feature and a build script that uses `gtap-build`.
+    pub has_tasks: bool,
+}
+
+impl Workspace {
+    pub fn load() -> Result<Self> {
+        let json = cargo::command("metadata")
+            .args(["--no-deps", "--format-version=1"])
+            .read()?;
+        let metadata: Value = serde_json::from_str(&json)?;
+        Ok(Self {
+            target_dir: text(&metadata["target_directory"]).into(),
+            packages: items(&metadata["packages"])
+                .map(Package::from_json)
+                .collect(),
+        })
+    }
+
+    pub fn package(&self, name: &str) -> Result<&Package> {
+        let package = self.packages.iter().find(|package| package.name == name);
+        package.with_context(|| format!("the workspace has no package `{name}`"))
+    }
+
+    pub fn task_packages(&self) -> Vec<&Package> {
+        self.packages
+            .iter()
+            .filter(|package| package.has_tasks)
+            .collect()
+    }
+}
+
+impl Package {
+    fn from_json(package: &Value) -> Self {
+        let uses_gtap_build = items(&package["dependencies"])
+            .any(|dependency| dependency["name"] == "gtap-build" && dependency["kind"] == "build");
+        Self {
+            id: text(&package["id"]).to_owned(),
+            name: text(&package["name"]).to_owned(),
+            dir: Path::new(text(&package["manifest_path"])).with_file_name(""),
+            has_tasks: uses_gtap_build && package["features"].get("cuda").is_some(),
+        }
+    }
+}
