@@ -96,8 +96,10 @@ fn symbol(text: &str) -> &str {
     name.unwrap_or(text)
 }
 
+/// The Rust path, without the `.0` that LLVM adds to a variable that it has split.
 fn demangle(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
+    let path = format!("{:#}", rustc_demangle::demangle(symbol));
+    path.split('.').next().unwrap_or_default().to_owned()
 }
 
 fn explain_unresolved(name: String) -> String {
