@@ -20,7 +20,8 @@ Usage: ./run.sh [COMMAND]          The tests and the examples, if no command is 
                                    The tests under compute-sanitizer's memcheck, racecheck and
                                    synccheck, or one of them
 
-Each program is stopped after GTAP_TIMEOUT seconds (default 300).
+Each program is stopped after GTAP_TIMEOUT seconds (default 300). Synccheck leaves out tests with
+"fault" in their path. A test finds the examples of its own build in GTAP_BIN_DIR.
 END
 }
 
@@ -131,6 +132,12 @@ one_program() {
     [[ -x $here/$build/bin/$name ]] || die "this bundle has no $build build of $name"
     limited "$here/$build/bin/$name" "$@"
 }
+
+# A bundle that would be too large comes compressed.
+if [[ -f $here/programs.tar.gz && ! -f $here/.unpacked ]]; then
+    tar -xzf "$here/programs.tar.gz" -C "$here" || die "cannot unpack the programs into $here"
+    touch "$here/.unpacked"
+fi
 
 command=${1:-all}
 shift

@@ -15,6 +15,7 @@ use crate::tools;
 use crate::workspace::{self, PROFILE, Package, Workspace};
 
 const MAX_BYTES: u64 = 50_000_000;
+const ARCHIVE: &str = "programs.tar.gz";
 
 struct Options {
     /// Every package, if empty.
@@ -83,12 +84,13 @@ pub fn run(args: Parser) -> Result<()> {
     // Built apart, or its plotting features would spread to every program that exports a profile.
     for package in host_only {
         let mut build = cargo::command("build");
-        let built = Built::by(
-            build
-                .args(["--release", "--bins"])
-                .args(cargo::select(&[package])),
-        )?;
-        bytes += add_programs(&dir, &built, package)?;
+        build
+            .args(["--release", "--bins"])
+            .args(cargo::select(&[package]));
+        bytes += add_programs(&dir, &Built::by(&mut build)?, package)?;
+    }
+    if bytes >= MAX_BYTES {
+        bytes = compress(&dir)?;
     }
     let size = format!("{:.1} MB", bytes as f64 / 1e6);
     ensure!(
@@ -98,6 +100,22 @@ pub fn run(args: Parser) -> Result<()> {
     fs::copy(workspace::root().join("xtask/run.sh"), dir.join("run.sh"))?;
     println!("{} holds {size}; start with ./run.sh help", dir.display());
     Ok(())
+}
+
+/// Replaces the contents of `dir` by an archive that the run script unpacks, and returns its size.
+fn compress(dir: &Path) -> Result<u64> {
+    let archive = tools::dir().join(ARCHIVE);
+    Command::new("tar")
+        .arg("-czf")
+        .arg(&archive)
+        .arg("-C")
+        .arg(dir)
+        .arg(".")
+        .run()?;
+    tools::remove_dir(dir)?;
+    fs::create_dir(dir)?;
+    fs::rename(archive, dir.join(ARCHIVE))?;
+    Ok(fs::metadata(dir.join(ARCHIVE))?.len())
 }
 
 /// Adds the programs and GPU tests of `packages`, and returns their size.
