@@ -150,3 +150,69 @@ impl Step {
         }
     }
 }
+
+#[cfg(all(test, feature = "analysis"))]
+mod tests {
+    use super::*;
+    use crate::format::METADATA;
+    use crate::{ExportOptions, Interval, Mode, Profile, Run, Worker};
+
+    /// Runs that differ in every file from those with other ids.
+    fn profile(ids: &[u64]) -> Profile {
+        let run = |&id: &u64| {
+            let intervals = [Interval::new(0, id, 1)].into_iter().collect();
+            Run {
+                id,
+                workers: vec![Worker {
+                    intervals,
+                    ..Worker::default()
+                }],
+                ..Run::new(Mode::Thread, 1, 32)
+            }
+        };
+        Profile::new(ids.iter().map(run).collect())
+    }
+
+    #[test]
+    fn death_after_any_step_leaves_the_new_profile_whole() {
+        let (old, new, next) = (profile(&[1, 2, 3]), profile(&[2, 4]), profile(&[5]));
+        // Three runs of three files go, two come, and the committed directory is retired.
+        for taken in 0..=9 + 6 + 1 {
+            let scratch = tempfile::tempdir().unwrap();
+            let directory = scratch.path().join("profile");
+            old.export(&ExportOptions::new(&directory)).unwrap();
+            new.export(&ExportOptions::new(directory.join(COMMITTED)))
+                .unwrap();
+            let steps = steps(&directory).unwrap();
+            assert_eq!(steps.len(), 16);
+            steps[..taken]
+                .iter()
+                .for_each(|step| step.take(&directory).unwrap());
+            assert_eq!(
+                Profile::read(&directory).unwrap(),
+                new,
+                "after {taken} steps"
+            );
+
+            // What a script sees that knows only the plain files.
+            let hidden = scratch.path().join(COMMITTED);
+            let committed = fs::rename(directory.join(COMMITTED), &hidden).is_ok();
+            match Profile::read(&directory) {
+                Ok(seen) => assert_eq!(&seen, if taken == 0 { &old } else { &new }),
+                Err(_) => assert!(!directory.join(METADATA).exists()),
+            }
+            if committed {
+                fs::rename(&hidden, directory.join(COMMITTED)).unwrap();
+            }
+
+            let options = ExportOptions::new(&directory);
+            assert!(matches!(
+                next.export(&options),
+                Err(ExportError::AlreadyExists(_))
+            ));
+            next.export(&options.overwrite(true)).unwrap();
+            assert_eq!(Profile::read(&directory).unwrap(), next);
+            assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);
+        }
+    }
+}

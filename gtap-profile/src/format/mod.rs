@@ -3,6 +3,8 @@
 mod extension;
 mod overview;
 
+#[cfg(feature = "analysis")]
+pub(crate) use extension::{Durations, EXTENSION_VERSION};
 pub(crate) use extension::{Extension, TableCheck};
 pub(crate) use overview::{Overview, RecordedTotals};
 

@@ -7,6 +7,8 @@ mod run;
 mod worker;
 
 pub use check::Inconsistency;
+#[cfg(feature = "analysis")]
+pub(crate) use check::{check_index, check_interval};
 pub use intervals::{Interval, IntervalIter, Intervals};
 pub use run::{Backend, ClockOffset, Device, Mode, Outcome, Run};
 pub use worker::{Bucket, FunctionTotals, RangeSpan, Worker};

@@ -1,0 +1,85 @@
+//! Dividing the workers' time, all of it and each part once, between useful work and the causes.
+//!
+//! Scheduling is a cause of its own. In a wide slice of time, unused lanes are low lane fill and
+//! idle workers are too little parallelism. In any other slice both are for want of work, and go to
+//! what held the run up then: a straggler, the ramp-up, the tail, or a narrow middle.
+
+use super::Cause;
+use super::stragglers::LongBatches;
+use crate::analysis::Analysis;
+use crate::analysis::activity::Level;
+use crate::analysis::bins::Bins;
+use crate::analysis::shape::Shape;
+
+/// Shares of the workers' time that add up to 1, and what was found on the way.
+pub(super) struct Losses {
+    pub useful: f64,
+    pub unknown: f64,
+    lost: [f64; Cause::ALL.len()],
+    /// What each slice's idle time was put down to.
+    pub blame: Vec<Cause>,
+    pub shape: Shape,
+    pub long: LongBatches,
+}
+
+impl Losses {
+    pub fn of(analysis: &Analysis) -> Self {
+        let activity = analysis.activity();
+        let (shape, long) = (Shape::of(activity), LongBatches::of(analysis));
+        let blame = blame(analysis, &shape, &long);
+
+        // A bucket's scheduling time is spread evenly over it, which can overfill a slice. Scaling
+        // the slices' idle time to its exact total keeps the sum at 1.
+        let idle = |level: &Level| (activity.workers as f64 - level.busy()).max(0.0);
+        let [executing, unknown] = [
+            activity.share(|l| l.executing),
+            activity.share(|l| l.unknown),
+        ];
+        let rest = (1.0 - executing - unknown).max(0.0);
+        let scheduling = activity.share(|level| level.scheduling).min(rest);
+        let idle_scale =
+            ((rest - scheduling) / activity.share(idle).max(f64::MIN_POSITIVE)).min(1.0);
+
+        let mut lost = [0.0; Cause::ALL.len()];
+        lost[Cause::SchedulerOverhead as usize] = scheduling;
+        let cells = (activity.levels.len() * activity.workers.max(1)) as f64;
+        for (level, &cause) in activity.levels.iter().zip(&blame) {
+            let of_lanes = if shape.is_wide(level) {
+                Cause::LowLaneFill
+            } else {
+                cause
+            };
+            lost[of_lanes as usize] += (level.executing - level.useful).max(0.0) / cells;
+            lost[cause as usize] += idle(level) * idle_scale / cells;
+        }
+        Self {
+            useful: activity.share(|level| level.useful),
+            unknown,
+            lost,
+            blame,
+            shape,
+            long,
+        }
+    }
+
+    pub fn share(&self, cause: Cause) -> f64 {
+        self.lost[cause as usize]
+    }
+}
+
+fn blame(analysis: &Analysis, shape: &Shape, long: &LongBatches) -> Vec<Cause> {
+    let levels = &analysis.activity().levels;
+    let mut straggling = Bins::new(analysis.span, levels.len());
+    long.stragglers
+        .iter()
+        .for_each(|batch| straggling.add(batch.span, [1.0]));
+    let slices = levels.iter().zip(straggling.finish()).enumerate();
+    let causes = slices.map(|(slice, (level, [stragglers]))| match slice {
+        _ if shape.is_wide(level) => Cause::TooLittleParallelism,
+        _ if stragglers > 0.0 && stragglers >= level.executing / 2.0 => Cause::Imbalance,
+        slice if slice < shape.body.start => Cause::RampUp,
+        slice if slice >= shape.body.end => Cause::Tail,
+        _ => Cause::TooLittleParallelism,
+    });
+    causes.collect()
+}

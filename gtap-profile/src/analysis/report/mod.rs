@@ -1,0 +1,185 @@
+//! The ranked causes of lost time.
+
+mod evidence;
+mod losses;
+mod stragglers;
+
+use std::fmt;
+
+use evidence::Witness;
+use losses::Losses;
+use serde::Serialize;
+
+use super::Analysis;
+use super::page::Page;
+use super::text::{self, percent};
+
+/// A cause with less of the workers' time than this gets no evidence and no advice.
+const NEGLIGIBLE: f64 = 0.005;
+
+/// Why workers, or their lanes, were not running tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// Most workers waited for the first work to spread.
+    RampUp,
+    /// Most workers waited while work that began after theirs was finished by a few.
+    Tail,
+    /// Most workers waited for a few long tasks that began beside theirs.
+    Imbalance,
+    /// Lanes of executing warps had no task, or waited for the longest of their batch.
+    LowLaneFill,
+    /// Workers that had work were in the scheduler.
+    SchedulerOverhead,
+    /// In the middle of the run there were too few tasks for the workers.
+    TooLittleParallelism,
+}
+
+impl Cause {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::RampUp,
+        Self::Tail,
+        Self::Imbalance,
+        Self::LowLaneFill,
+        Self::SchedulerOverhead,
+        Self::TooLittleParallelism,
+    ];
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::RampUp => "ramp-up",
+            Self::Tail => "tail",
+            Self::Imbalance => "imbalance",
+            Self::LowLaneFill => "low lane fill",
+            Self::SchedulerOverhead => "scheduler overhead",
+            Self::TooLittleParallelism => "too little parallelism",
+        })
+    }
+}
+
+/// The causes of lost time, the largest first, each with its evidence and a thing to try.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    #[serde(skip)]
+    heading: String,
+    span_ns: u64,
+    workers: usize,
+    useful: f64,
+    unknown: f64,
+    causes: Page<Entry>,
+    caveats: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Entry {
+    cause: Cause,
+    title: String,
+    share: f64,
+    /// The same share of the run's span.
+    lost_ns: u64,
+    heuristic: bool,
+    evidence: Vec<String>,
+    advice: Option<&'static str>,
+}
+
+impl Report {
+    /// Each cause and its share of all the workers' time, the largest first.
+    pub fn causes(&self) -> impl Iterator<Item = (Cause, f64)> {
+        self.causes
+            .items
+            .iter()
+            .map(|entry| (entry.cause, entry.share))
+    }
+}
+
+impl Analysis<'_> {
+    /// Why the run was no faster.
+    pub fn report(&self) -> Report {
+        let losses = Losses::of(self);
+        let witness = Witness {
+            analysis: self,
+            losses: &losses,
+        };
+        let mut entries = Cause::ALL.map(|cause| {
+            let share = losses.share(cause);
+            let matters = share >= NEGLIGIBLE;
+            Entry {
+                cause,
+                title: cause.to_string(),
+                share,
+                lost_ns: (share * self.span.len_ns() as f64).round() as u64,
+                heuristic: witness.is_heuristic(cause),
+                evidence: if matters {
+                    witness.evidence(cause)
+                } else {
+                    Vec::new()
+                },
+                advice: matters.then(|| witness.advice(cause)),
+            }
+        });
+        entries.sort_by(|a, b| b.share.total_cmp(&a.share));
+        Report {
+            heading: self.heading(),
+            span_ns: self.span.len_ns(),
+            workers: self.run.workers.len(),
+            useful: losses.useful,
+            unknown: losses.unknown,
+            causes: self.paging.of(entries.into()),
+            caveats: self.caveats(),
+        }
+    }
+
+    /// Each cause's share of the workers' time, in the order of [`Cause::ALL`].
+    pub(super) fn lost_shares(&self) -> [f64; Cause::ALL.len()] {
+        let losses = Losses::of(self);
+        Cause::ALL.map(|cause| losses.share(cause))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}\n\nTask code ran for {} of the workers' time",
+            self.heading,
+            percent(self.useful)
+        )?;
+        if self.unknown > 0.0 {
+            write!(f, ", and {} was not recorded", percent(self.unknown))?;
+        }
+        writeln!(f, ". The rest was lost to:\n")?;
+        for (index, entry) in self.causes.items.iter().enumerate() {
+            let (rank, basis) = (
+                self.causes.offset + index + 1,
+                if entry.heuristic {
+                    "heuristic"
+                } else {
+                    "measured"
+                },
+            );
+            writeln!(
+                f,
+                "{rank}. {}: {}, or {} of the run ({basis})",
+                entry.cause,
+                percent(entry.share),
+                text::nanos(entry.lost_ns)
+            )?;
+            for fact in &entry.evidence {
+                text::paragraph(f, "   ", fact)?;
+            }
+            if let Some(advice) = entry.advice {
+                text::paragraph(f, "   Try: ", advice)?;
+            }
+        }
+        self.causes.footer(f)?;
+        if !self.caveats.is_empty() {
+            writeln!(f)?;
+        }
+        self.caveats
+            .iter()
+            .try_for_each(|caveat| text::paragraph(f, "Note: ", caveat))
+    }
+}

@@ -1,0 +1,7 @@
+//! The `gtap-profile` command.
+
+#![forbid(unsafe_code)]
+
+fn main() -> std::process::ExitCode {
+    gtap_profile::cli::main()
+}

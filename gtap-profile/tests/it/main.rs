@@ -1,0 +1,15 @@
+//! The library and the command, tested from outside.
+
+mod analyses;
+mod command;
+mod compare;
+mod export;
+mod fixtures;
+mod interrupted;
+mod outside;
+mod plot;
+mod read;
+mod report;
+mod scenarios;
+mod simulation;
+mod support;

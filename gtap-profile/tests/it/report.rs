@@ -1,0 +1,210 @@
+//! Each planted fault is ranked first, however much of the run was recorded.
+
+use gtap_profile::{Backend, Cause, Profile, Run};
+
+use crate::scenarios::*;
+use crate::simulation::{Batch, Recorder, Script};
+use crate::support::*;
+
+fn first_cause(run: Run) -> Cause {
+    let profile = Profile::new(vec![run]);
+    let report = analysis(&profile).report();
+    let rest = ["useful", "unknown"].map(|key| json(&report)[key].as_f64().unwrap());
+    let sum: f64 = report.causes().map(|(_, share)| share).chain(rest).sum();
+    assert!(
+        (sum - 1.0).abs() < 1e-6,
+        "the shares add up to {sum}:\n{report}"
+    );
+    println!("{report}");
+    report.causes().next().unwrap().0
+}
+
+/// Checks few workers and many, with every interval and with only the first few.
+#[track_caller]
+fn assert_first(cause: Cause, play: impl Fn(usize, &mut Script)) {
+    for (workers, capacity) in [(4, 15_000), (4, 4), (150, 15_000), (150, 4)] {
+        let run = Recorder {
+            capacity,
+            ..Recorder::new(workers, MS)
+        }
+        .record(&play);
+        assert_eq!(
+            first_cause(run),
+            cause,
+            "{workers} workers, capacity {capacity}"
+        );
+    }
+}
+
+fn full() -> Batch {
+    Batch::new(1, 9_900, 32)
+}
+
+#[test]
+fn a_serial_tail_of_many_tasks() {
+    for workers in [2, 150] {
+        for capacity in [4, 15_000] {
+            assert_eq!(
+                first_cause(serial_tail(&Recorder {
+                    capacity,
+                    ..Recorder::new(workers, MS)
+                })),
+                Cause::Tail
+            );
+        }
+        assert_eq!(
+            first_cause(as_gtap(&serial_tail(&Recorder::new(workers, MS)))),
+            Cause::Tail
+        );
+    }
+}
+
+#[test]
+fn a_serial_tail_of_one_segment() {
+    assert_first(Cause::Tail, |id, worker| {
+        worker.repeat_until(200 * US, full());
+        if id == 1 {
+            worker.run(Batch::new(2, 790 * US, 1));
+        }
+    });
+}
+
+#[test]
+fn one_task_that_takes_most_of_the_time() {
+    for begins in [0, 100 * US, 150 * US] {
+        assert_first(Cause::Imbalance, |id, worker| {
+            worker.repeat_until(if id == 1 { begins } else { 200 * US }, full());
+            if id == 1 {
+                worker.run(Batch {
+                    running: 1,
+                    ..Batch::new(1, 800 * US, if begins == 0 { 32 } else { 1 })
+                });
+            }
+        });
+    }
+}
+
+#[test]
+fn one_long_task_among_the_last_to_start() {
+    let run = Recorder::new(150, MS).record(|id, worker| {
+        worker.repeat_until(190 * US, full()).run(if id == 9 {
+            Batch::new(1, 800 * US, 1)
+        } else {
+            full()
+        });
+    });
+    let text = analysis(&Profile::new(vec![run.clone()]))
+        .report()
+        .to_string();
+    assert_has(&text, "`leaf` on warp 9, for 800 µs from 190 µs");
+    assert_eq!(first_cause(as_gtap(&run)), Cause::Imbalance);
+    assert_eq!(first_cause(run), Cause::Imbalance);
+}
+
+#[test]
+fn divergent_batches_and_small_ones_get_different_advice() {
+    for (batch, advice) in [
+        (
+            Batch {
+                running: 2,
+                ..full()
+            },
+            "full but uneven",
+        ),
+        (Batch::new(1, 9_900, 2), "Batches are small"),
+    ] {
+        let play = |_, worker: &mut Script| _ = worker.repeat_until(800 * US, batch);
+        assert_first(Cause::LowLaneFill, play);
+        assert_has(
+            &analysis(&Profile::new(vec![Recorder::new(4, MS).record(play)]))
+                .report()
+                .to_string(),
+            advice,
+        );
+    }
+}
+
+#[test]
+fn lanes_cost_nothing_on_the_cpu() {
+    let mut run = Recorder::new(2, MS).record(|_, worker| {
+        _ = worker.repeat_until(
+            MS,
+            Batch {
+                running: 1,
+                ..full()
+            },
+        )
+    });
+    run.backend = Some(Backend::Cpu);
+    assert_eq!(first_cause(run), Cause::SchedulerOverhead);
+}
+
+#[test]
+fn a_slow_start() {
+    assert_first(Cause::RampUp, |id, worker| {
+        if id == 0 {
+            worker.run(Batch::new(0, 690 * US, 1));
+        }
+        worker.idle_until(700 * US).repeat_until(MS, full());
+    });
+}
+
+#[test]
+fn tiny_tasks() {
+    let tiny = Batch {
+        scheduling_ns: 3_000,
+        ..Batch::new(1, 1_000, 32)
+    };
+    let play = |_, worker: &mut Script| _ = worker.repeat_until(MS, tiny);
+    assert_first(Cause::SchedulerOverhead, play);
+    for (run, basis) in [
+        (Recorder::new(4, MS).record(play), "(measured)"),
+        (as_gtap(&Recorder::new(4, MS).record(play)), "(heuristic)"),
+    ] {
+        let text = analysis(&Profile::new(vec![run]))
+            .page(0, 1)
+            .report()
+            .to_string();
+        assert_has(&text, "1. scheduler overhead");
+        assert_has(&text, basis);
+    }
+}
+
+#[test]
+fn too_few_tasks() {
+    for (busy, batch) in [
+        (1, full()),
+        (2, full()),
+        (2, Batch::new(1, 990 * US, 32)),
+        (1, Batch::new(1, 990 * US, 1)),
+    ] {
+        let run = Recorder::new(50, MS)
+            .record(|id, worker| _ = worker.repeat_until(if id < busy { MS } else { 0 }, batch));
+        assert_eq!(first_cause(run), Cause::TooLittleParallelism);
+    }
+}
+
+#[test]
+fn a_serial_step_between_two_parallel_parts() {
+    assert_first(Cause::TooLittleParallelism, |id, worker| {
+        worker.repeat_until(100 * US, full());
+        if id == 0 {
+            worker.run(Batch::new(2, 790 * US, 1));
+        }
+        worker.idle_until(900 * US).repeat_until(MS, full());
+    });
+}
+
+#[test]
+fn dropped_time_with_no_buckets_is_blamed_on_nothing() {
+    let recorder = Recorder {
+        capacity: 10,
+        ..Recorder::new(4, MS)
+    };
+    let run = recorder.record(|id, worker| {
+        _ = worker.repeat_until(MS, Batch::new(1, if id == 0 { 99_900 } else { 9_900 }, 32))
+    });
+    let report = json(analysis(&Profile::new(vec![as_gtap(&run)])).report());
+    assert!((report["unknown"].as_f64().unwrap() - 0.675).abs() < 0.001);
+    assert!(report["causes"]["items"][0]["share"].as_f64().unwrap() < 0.01);
+}
