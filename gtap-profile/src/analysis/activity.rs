@@ -162,11 +162,18 @@ impl Counter<'_> {
     }
 
     fn add_unrecorded(&mut self, worker: &Worker) -> f64 {
-        let lanes = Totals::unrecorded(worker)
-            .lane_use()
-            .filter(|_| lanes_run_together(self.run));
+        let stretches = stretches(self.run, worker, self.whole);
+        let mut totals = Totals::unrecorded(worker);
+        if totals.batches == 0 && !stretches.is_empty() {
+            // The recorded batches are the best guess at how full the others were.
+            worker
+                .intervals
+                .iter()
+                .for_each(|interval| totals.add_interval(&interval));
+        }
+        let lanes = totals.lane_use().filter(|_| lanes_run_together(self.run));
         let mut executing_ns = 0.0;
-        for stretch in stretches(self.run, worker, self.whole) {
+        for stretch in stretches {
             let share = stretch.executing.unwrap_or(0.0);
             self.executing
                 .add(stretch.span, [share, share * lanes.unwrap_or(1.0)]);

@@ -32,6 +32,8 @@ pub struct Summary {
     lanes_running: Option<f64>,
     steal_attempts: Option<u64>,
     steal_successes: Option<u64>,
+    /// Whether the lane figures and the functions' totals hold every batch of the run.
+    totals_complete: bool,
     functions: Option<Page<TimeRow>>,
     ranges: Option<Page<TimeRow>>,
     host_phases: Option<Page<TimeRow>>,
@@ -93,6 +95,7 @@ impl Analysis<'_> {
             lanes_running: totals.all.lanes_running(run),
             steal_attempts: sum_of(run, |worker| worker.steal_attempts),
             steal_successes: sum_of(run, |worker| worker.steal_successes),
+            totals_complete: totals.complete,
             functions: self.ranked(self.function_rows(), executing_ns),
             ranges: self.ranked(self.range_rows(), executing_ns),
             host_phases: self.ranked(self.host_phase_rows(), None),
@@ -253,6 +256,12 @@ impl fmt::Display for Summary {
         writeln!(f, "{}\n", self.heading)?;
         for (name, fact) in self.facts() {
             writeln!(f, "{name:10} {fact}")?;
+        }
+        if !self.totals_complete {
+            writeln!(
+                f,
+                "\nSome batches are in no total: the figures of lanes and functions leave them out."
+            )?;
         }
         let lists = [
             ("Task function", &self.functions),

@@ -4,13 +4,17 @@ use super::bins::Bins;
 use super::span::{Span, bucket_spans};
 use crate::{Run, Worker};
 
+/// The recorder spreads the scheduling just before a long batch over all of the batch's buckets,
+/// so they are not quite full.
+const UNBROKEN: f64 = 0.995;
+
 /// Time before the recording began or after the buffer filled.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stretch {
     pub span: Span,
     /// The share of it spent executing, if a time bucket tells.
     pub executing: Option<f64>,
-    /// Whether the bucket holds nothing but executing, and so lies within one batch.
+    /// Whether the bucket holds next to nothing but executing, as one inside a long batch does.
     pub unbroken: bool,
 }
 
@@ -78,7 +82,7 @@ fn split(worker: &Worker, span: Span) -> Vec<Stretch> {
         push(
             part,
             Some(share.clamp(0.0, 1.0)),
-            bucket.executing_ns >= covered.len_ns(),
+            bucket.executing_ns as f64 >= UNBROKEN * covered.len_ns() as f64,
         );
     }
     push(

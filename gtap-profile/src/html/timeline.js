@@ -44,40 +44,45 @@ function firstAfter(blocks, ns) {
   return low;
 }
 
-// For each pixel of a line of these rows: the time covered, and red, green and blue weighted by it.
-function coverage(rows, width) {
+// For each pixel of a line: the time that some spans cover, and their tints weighted by it.
+function coverage(width, spans) {
   const sums = new Float32Array(width * 4);
-  const [from, to] = view.time;
-  const scale = width / (to - from);
-  const cover = (start, end, share, color) => {
+  const [from, scale] = [view.time[0], width / length(view.time)];
+  spans((start, end, share, tint) => {
     const [left, right] = [Math.max((start - from) * scale, 0), Math.min((end - from) * scale, width)];
     for (let x = Math.floor(left); x < right; x++) {
       const weight = (Math.min(x + 1, right) - Math.max(x, left)) * share;
       sums[4 * x] += weight;
-      for (let i = 0; i < 3; i++) sums[4 * x + 1 + i] += weight * color[i];
+      for (let i = 0; i < tint.length; i++) sums[4 * x + 1 + i] += weight * tint[i];
     }
-  };
-  const byBatch = byId("color").value === "batch";
-  for (const { blocks, unrecorded } of rows) {
-    for (let i = firstAfter(blocks, from); i < blocks.length && blocks[i][0] < to; i++) {
-      const block = blocks[i];
-      const color = byBatch ? BATCH_COLORS[Math.round(block[2])] : functionColor(block[3]);
-      cover(block[0], block[0] + block[1], isMerged(block) ? block[5] / block[1] : 1, color);
-    }
-    for (const [start, end, share] of unrecorded) cover(start, end, 1, mix(DROPPED_IDLE, DROPPED_BUSY, share ?? 0.45));
-  }
+  });
   return sums;
 }
 
 function line(rows, width) {
-  const sums = coverage(rows, width);
-  const pixels = new Uint8ClampedArray(width * 4).fill(255);
-  for (let x = 0; x < width; x++) {
-    const covered = sums[4 * x];
-    const strength = Math.max(covered / rows.length, FAINTEST_WORKER * Math.min(covered, 1));
-    for (let i = 0; i < 3; i++) {
-      pixels[4 * x + i] = covered > 0 ? IDLE[i] + (sums[4 * x + 1 + i] / covered - IDLE[i]) * strength : IDLE[i];
+  const byBatch = byId("color").value === "batch";
+  const recorded = coverage(width, (cover) => rows.forEach(({ blocks }) => {
+    for (let i = firstAfter(blocks, view.time[0]); i < blocks.length && blocks[i][0] < view.time[1]; i++) {
+      const [start, duration, tasks, index, , executing] = blocks[i];
+      cover(start, start + duration, isMerged(blocks[i]) ? executing / duration : 1, byBatch ? [tasks] : functionColor(index));
     }
+  }));
+  const dropped = coverage(width, (cover) => rows.forEach(({ unrecorded }) => {
+    unrecorded.forEach(([start, end, share]) => cover(start, end, 1, [share ?? FAINTEST_WORKER]));
+  }));
+  const strength = (part, whole) => Math.max(part / Math.max(whole, part), FAINTEST_WORKER * Math.min(part, 1));
+  const pixels = new Uint8ClampedArray(width * 4).fill(255);
+  for (let at = 0; at < pixels.length; at += 4) {
+    let color = IDLE;
+    if (dropped[at] > 0) {
+      const shade = mix(DROPPED_IDLE, DROPPED_BUSY, dropped[at + 1] > 0 ? strength(dropped[at + 1], dropped[at]) : 0);
+      color = mix(color, shade, strength(dropped[at], rows.length - recorded[at]));
+    }
+    if (recorded[at] > 0) {
+      const tint = [1, 2, 3].map((i) => recorded[at + i] / recorded[at]);
+      color = mix(color, byBatch ? BATCH_COLORS[Math.round(tint[0])] : tint, strength(recorded[at], rows.length));
+    }
+    pixels.set(color, at);
   }
   return pixels;
 }

@@ -29,7 +29,7 @@ pub struct Worker {
     /// Where its time went, bucket after bucket from `start_ns`, over the whole run.
     pub buckets: Vec<Bucket>,
     /// For each task function, the totals of the batches that are not in `intervals`: those
-    /// dropped, and those that ran before a recording delay was over.
+    /// dropped and, if they were counted, those that ran during a recording delay.
     pub unrecorded: Vec<FunctionTotals>,
     /// The named ranges that its tasks went through, in any order.
     pub ranges: Vec<RangeSpan>,

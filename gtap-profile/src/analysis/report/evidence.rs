@@ -70,7 +70,7 @@ impl Witness<'_> {
                 "Let the long tasks spawn part of their work (lower the cutoff, or split by cost instead of by count), and start them first."
             }
             Cause::LowLaneFill if self.lanes_mostly_wait() => {
-                "Batches are full but uneven: send long and short tasks, or different code paths, to different queues, or split the long tasks."
+                "Batches are full but uneven, so lanes wait for the longest task: send long and short tasks, or different code paths, to different queues, or split the long tasks."
             }
             Cause::LowLaneFill => {
                 "Batches are small: spawn more children for each wait, use fewer queues or fewer workers, or run wide tasks in block mode."
@@ -208,10 +208,7 @@ impl Witness<'_> {
             totals.lane_fill(run)? * 32.0
         );
         Some(match totals.lanes_running(run) {
-            Some(running) => format!(
-                "{filled} and {:.1} were running; the others waited for a batch's longest.",
-                running * 32.0
-            ),
+            Some(running) => format!("{filled} and {:.1} were running.", running * 32.0),
             None => format!("{filled}; how long each ran was not recorded."),
         })
     }

@@ -10,6 +10,9 @@ use crate::{Interval, Worker};
 /// A batch shorter than this many slices of the run is too short to be judged.
 const FEWEST_SLICES: f64 = 4.0;
 
+/// A long batch takes this many times the mean of the others.
+const TIMES_THE_MEAN: f64 = 4.0;
+
 /// A batch, or a row of time buckets that lie within one.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct LongBatch {
@@ -20,6 +23,7 @@ pub(super) struct LongBatch {
 }
 
 pub(super) struct LongBatches {
+    /// The longest that is no straggler.
     pub longest: Option<LongBatch>,
     pub stragglers: Vec<LongBatch>,
 }
@@ -42,17 +46,11 @@ impl LongBatches {
             search.add_recorded(id, worker);
             search.add_unrecorded(id, &stretches(analysis.run, worker, analysis.span));
         }
-        let longest = search
+        let (stragglers, others): (Vec<LongBatch>, Vec<LongBatch>) = search
             .long
             .iter()
-            .copied()
-            .max_by_key(|batch| batch.span.len_ns());
-        let stragglers = search
-            .long
-            .iter()
-            .copied()
-            .filter(|batch| search.straggles(batch))
-            .collect();
+            .partition(|batch| search.straggles(batch));
+        let longest = others.into_iter().max_by_key(|batch| batch.span.len_ns());
         Self {
             longest,
             stragglers,
@@ -68,7 +66,11 @@ impl Search<'_> {
     }
 
     fn shortest_ns(&self) -> u64 {
-        (FEWEST_SLICES * self.analysis.activity().slice_ns()).ceil() as u64
+        // Solves `length >= TIMES_THE_MEAN * (executing - length) / (batches - 1)`.
+        let all = &self.analysis.totals().all;
+        let unusual =
+            TIMES_THE_MEAN * all.executing_ns as f64 / (all.batches as f64 - 1.0 + TIMES_THE_MEAN);
+        unusual.max(FEWEST_SLICES * self.analysis.activity().slice_ns()) as u64 + 1
     }
 
     fn add_recorded(&mut self, id: usize, worker: &Worker) {
@@ -106,7 +108,7 @@ impl Search<'_> {
     /// A serial step begins after the others have finished; a straggler runs beside them first.
     fn straggles(&self, batch: &LongBatch) -> bool {
         self.outlasts_its_lanes(batch)
-            || (self.sees_others_finish(batch.span) && self.is_left_behind(batch.span))
+            || (self.sees_others_finish(batch) && self.is_left_behind(batch.span))
     }
 
     fn outlasts_its_lanes(&self, batch: &LongBatch) -> bool {
@@ -118,12 +120,15 @@ impl Search<'_> {
         lanes_run_together(self.analysis.run) && batch.interval.is_some_and(mostly_one_lane)
     }
 
-    /// Whether other batches ended in its first half.
-    fn sees_others_finish(&self, span: Span) -> bool {
+    /// Whether other batches ended in its first half, and surely after its start.
+    fn sees_others_finish(&self, batch: &LongBatch) -> bool {
         let activity = self.analysis.activity();
-        let after = span
-            .start_ns
-            .saturating_add(self.analysis.run.timer_step_ns.unwrap_or(0));
+        let (run, span) = (self.analysis.run, batch.span);
+        let doubt_ns = match batch.interval {
+            Some(_) => run.timer_step_ns,
+            None => run.workers[batch.worker].bucket_width_ns,
+        };
+        let after = span.start_ns.saturating_add(doubt_ns.unwrap_or(0));
         let first_half =
             activity.slice_at(span.start_ns)..activity.slice_at(span.start_ns + span.len_ns() / 2);
         self.last_ends[first_half].iter().any(|&end| end > after)
