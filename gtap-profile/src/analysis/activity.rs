@@ -19,6 +19,10 @@ pub(crate) struct Level {
     /// `executing`, weighted by the share of lanes that ran.
     pub useful: f64,
     /// The part of `executing` that is known only from time buckets.
+    #[cfg_attr(
+        not(feature = "plot"),
+        expect(dead_code, reason = "only the pictures show it")
+    )]
     pub from_buckets: f64,
     pub scheduling: f64,
     /// Workers of which nothing was recorded.

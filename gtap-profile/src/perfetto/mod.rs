@@ -15,7 +15,7 @@ use crate::analysis::unrecorded::stretches;
 use crate::analysis::view::Selection;
 use crate::{Analysis, Interval, Profile, View};
 
-/// The most intervals and ranges in a trace: about 500 MB, which Perfetto's page can still open.
+/// The most intervals and ranges in a trace, each of which takes about 100 bytes.
 const MOST_SLICES: usize = 5_000_000;
 
 /// The samples of each run's counter of executing workers.

@@ -14,6 +14,9 @@ use crate::analysis::span::Span;
 
 pub(super) type Track = u64;
 
+/// Each thread of a block can be in a range of its own.
+const MOST_STRADDLING: usize = 1024;
+
 pub(super) struct Slice<'a> {
     pub name: &'a str,
     pub span: Span,
@@ -105,6 +108,11 @@ impl<W: Write> TraceWriter<W> {
                     .is_none_or(|&end_ns| slice.span.end_ns <= end_ns)
             };
             let index = stacks.iter().position(fits).unwrap_or(stacks.len());
+            if index == MOST_STRADDLING {
+                let cause =
+                    format!("over {MOST_STRADDLING} slices of {name} overlap without nesting");
+                return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+            }
             if index == stacks.len() {
                 let name = if index == 0 {
                     name.to_owned()

@@ -12,7 +12,6 @@ use crate::Analysis;
 use crate::analysis::activity::Activity;
 
 const MOST_ROWS: usize = 720;
-const TALLEST_ROW: usize = 160;
 
 pub(super) fn draw(
     analysis: &Analysis,
@@ -23,51 +22,38 @@ pub(super) fn draw(
     let mut figure = Figure::titled(analysis.heading());
     let folded = workers.len().div_ceil(MOST_ROWS);
     let rows = workers.len().div_ceil(folded);
-    let row_height = (MOST_ROWS / rows).min(TALLEST_ROW).min((600 / rows).max(2));
-    let unit = analysis.unit();
     let mut title = if options.group_by_sm {
-        format!("SM (each with its {unit}s)")
+        "Workers by SM"
     } else {
-        format!("Worker id ({unit}s)").replace(" (workers)", "")
-    };
+        "Worker"
+    }
+    .to_owned();
     if folded > 1 {
         title += &format!(", {folded} to a row");
     }
-    let panel = Panel::add(
-        &mut figure,
-        &title,
-        (rows * row_height).max(2 * TALLEST_ROW),
-    );
+    let panel = Panel::add(&mut figure, &title, height(rows));
 
     let coloring = Coloring::new(analysis, options.color_by);
     let cells: Vec<_> = workers
         .chunks(folded)
         .map(|row| row::cells(analysis, &coloring, activity.window, row))
         .collect();
-    let parted = |y: usize| {
-        panel.height / rows >= 8
-            && y * rows / panel.height != (y + 1) * rows / panel.height
-            && y + 1 < panel.height
-    };
+    let row_height = panel.height / rows;
+    let parted = |y: usize| row_height >= 8 && y > 0 && y.is_multiple_of(row_height);
     panel.fill(&mut figure, |x, y| {
         if parted(y) {
             PAPER
         } else {
-            cells[y * rows / panel.height][x].color(x, y)
+            cells[y / row_height][x].color(x, y)
         }
     });
-    let place = |position: f64| 1.0 - position / (rows * folded) as f64;
+    let place = |(position, label): Tick| (1.0 - position / (rows * folded) as f64, label);
     let ticks = if options.group_by_sm {
         sm_ticks(analysis, workers)
     } else {
         id_ticks(workers)
     };
-    panel.y_axis(
-        &mut figure,
-        ticks
-            .into_iter()
-            .map(|(position, label)| (place(position), label)),
-    );
+    panel.y_axis(&mut figure, ticks.into_iter().map(place));
 
     let mut legend = panel.legend();
     coloring.explain(&mut figure, &mut legend);
@@ -75,6 +61,12 @@ pub(super) fn draw(
     explain_unrecorded(analysis, activity, &mut figure, &mut legend);
     strip(analysis, activity, &mut figure);
     figure
+}
+
+/// A whole number of pixels a row, and room beside them for the longest legend.
+fn height(rows: usize) -> usize {
+    const LEAST: usize = 340;
+    rows * LEAST.div_ceil(rows).max((560 / rows).min(16))
 }
 
 /// Ticks by position in the list of workers.

@@ -240,8 +240,8 @@ impl Row<'_> {
     }
 }
 
-/// An integer, perhaps with the `.0` that a data frame adds. `1.000` may be one or a thousand, and
-/// an exponent has lost digits, so those are refused.
+/// An integer, perhaps as `12.0` or `1e+05`, which data frames write. `1.000` may be one or a
+/// thousand, so it is refused.
 fn integer(cell: &[u8]) -> Result<i64, String> {
     let text = std::str::from_utf8(cell).unwrap_or("?");
     if ["", "NA", "NaN", "null"]
@@ -254,12 +254,18 @@ fn integer(cell: &[u8]) -> Result<i64, String> {
         Some((whole, zeros)) if zeros.len() != 3 && zeros.bytes().all(|byte| byte == b'0') => whole,
         _ => text,
     };
-    match whole.parse::<i128>() {
-        Ok(value) if value.unsigned_abs() <= limits::NUMBER as u128 => Ok(value as i64),
-        Ok(_) => Err(format!("over the limit of {}", limits::NUMBER)),
-        Err(_) => Err(
+    match whole.parse::<i128>().ok().or_else(|| with_exponent(text)) {
+        Some(value) if value.unsigned_abs() <= limits::NUMBER as u128 => Ok(value as i64),
+        Some(_) => Err(format!("over the limit of {}", limits::NUMBER)),
+        None => Err(
             "not a plain whole number; save numbers with no exponent, decimals or separators"
                 .into(),
         ),
     }
+}
+
+/// A spreadsheet rounds a number of 12 digits or more when it gives it an exponent.
+fn with_exponent(text: &str) -> Option<i128> {
+    let value: f64 = text.contains(['e', 'E']).then_some(text)?.parse().ok()?;
+    (value.abs() < 1e11 && value.fract() == 0.0).then_some(value as i128)
 }

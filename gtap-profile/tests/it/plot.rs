@@ -3,10 +3,10 @@
 use std::fs;
 use std::time::Duration;
 
-use gtap_profile::{ColorBy, ImageFormat, PlotOptions, Profile, Run, View};
+use gtap_profile::{ColorBy, ImageFormat, Interval, PlotOptions, Profile, Run, View};
 
 use crate::scenarios::*;
-use crate::simulation::{Batch, Recorder};
+use crate::simulation::{Batch, Recorder, START_NS};
 use crate::support::*;
 
 type Color = [u8; 3];
@@ -84,12 +84,12 @@ fn a_pixel_is_weighted_by_the_time_covered() {
     };
     let run =
         Recorder::new(1, 1_060 * US).record(|_, worker| _ = worker.repeat_until(1_060 * US, half));
-    let between = std::array::from_fn(|i| IDLE[i].midpoint(FULL[i]));
+    let between: Color = std::array::from_fn(|i| IDLE[i].midpoint(FULL[i]));
     let rows = Rows::of(run, &PlotOptions::default());
     assert!(
         rows.0[5]
             .iter()
-            .all(|pixel| (0..3).all(|i| pixel[i].abs_diff(Color::as_slice(&between)[i]) <= 1))
+            .all(|pixel| (0..3).all(|i| pixel[i].abs_diff(between[i]) <= 1))
     );
 }
 
@@ -98,11 +98,7 @@ fn time_after_a_buffer_filled_is_never_idle() {
     let mut without_buckets = as_gtap(&two_workers(20));
     without_buckets.workers[1]
         .intervals
-        .push(gtap_profile::Interval::new(
-            crate::simulation::START_NS + MS,
-            crate::simulation::START_NS + MS,
-            1,
-        ));
+        .push(Interval::new(START_NS + MS, START_NS + MS, 1));
     for run in [two_workers(20), without_buckets] {
         let rows = Rows::of(run, &PlotOptions::default());
         assert!(rows.0[10][230..].iter().copied().all(is_purple));

@@ -28,7 +28,7 @@ fn each_cell(text: &str, change: fn(&str) -> String) -> String {
 
 type Resave = fn(&str) -> String;
 
-const RESAVES: [(&str, Resave); 15] = [
+const RESAVES: [(&str, Resave); 16] = [
     ("byte order mark", |text| format!("\u{feff}{text}")),
     ("CRLF", |text| text.replace('\n', "\r\n")),
     ("CR", |text| text.replace('\n', "\r")),
@@ -52,6 +52,12 @@ const RESAVES: [(&str, Resave); 15] = [
         format!("\n{}", text.replace('\n', "\n\n,,,\n \n"))
     }),
     ("no last line end", |text| text.trim_end().to_owned()),
+    ("exponents", |text| {
+        each_cell(text, |cell| {
+            cell.parse::<i64>()
+                .map_or(cell.to_owned(), |n| format!("{n:e}"))
+        })
+    }),
     ("capitals", |text| text.to_uppercase()),
     ("a title", |text| format!("My profile, Tuesday\n{text}")),
     ("a column of notes", |text| {
@@ -168,7 +174,7 @@ fn a_bad_row_gets_its_file_line_and_cause() {
         (
             INTERVALS,
             "0,2000,4000,32",
-            "0,2E+03,4000,32",
+            "0,1.23457E+11,4000,32",
             3,
             "no exponent",
         ),
