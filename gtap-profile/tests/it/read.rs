@@ -154,126 +154,128 @@ fn assert_refused(directory: &TempDir, file: &str, line: Option<u64>, cause: &st
     );
 }
 
+/// The file, a text in it, what replaces that, and the line and the cause of the error.
+const BAD_ROWS: &[(&str, &str, &str, u64, &str)] = &[
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2000,x,32",
+        3,
+        "end_ns is \"x\", not a plain whole number",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2.000,4000,32",
+        3,
+        "no exponent, decimals or separators",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,1.23457E+11,4000,32",
+        3,
+        "no exponent",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,,4000,32",
+        3,
+        "start_ns is empty",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,-1,4000,32",
+        3,
+        "out of its range",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,4000,2000,32",
+        3,
+        "2000 ns before start_ns",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2000,4000,33",
+        3,
+        "1 to 32 tasks, not 33",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2000,4000,32,9",
+        3,
+        "5 cells and the header 4",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "\r\n\r\n3,2000,4000,32",
+        5,
+        "warp_id is 3, but profile.json counts 3",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2000,99999999999999999999,32",
+        3,
+        "over the limit",
+    ),
+    (
+        INTERVALS,
+        "0,2000,4000,32",
+        "0,2000,5001,32",
+        4,
+        "overlaps the one on line 3",
+    ),
+    (
+        INTERVALS,
+        "10000,4\n",
+        "10000,4\n1,10000,10001,4\n",
+        7,
+        "more rows than the 5",
+    ),
+    (INTERVALS, "warp_id", "block_id", 1, "no column warp_id"),
+    (INTERVALS, "end_ns", "start_ns", 1, "start_ns twice"),
+    (
+        AGGREGATES,
+        "1,2,0,36",
+        "1,2,0,37",
+        3,
+        "tasks_executed is 37, but",
+    ),
+    (
+        AGGREGATES,
+        "1,2,0,36",
+        "0,2,0,36",
+        3,
+        "warp_id 0 is on line 2 already",
+    ),
+    (AGGREGATES, "1,2,0,36", "1,2,5,36", 4, "not of one export"),
+    (
+        "profile.json",
+        "\"thread\"",
+        "\"grid\"",
+        4,
+        "unknown variant `grid`",
+    ),
+    (
+        "profile.json",
+        "\"grid_size\": 3",
+        "\"grid_size\": -3",
+        5,
+        "-3",
+    ),
+];
+
 #[test]
 fn a_bad_row_gets_its_file_line_and_cause() {
-    let cases = [
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2000,x,32",
-            3,
-            "end_ns is \"x\", not a plain whole number",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2.000,4000,32",
-            3,
-            "no exponent, decimals or separators",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,1.23457E+11,4000,32",
-            3,
-            "no exponent",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,,4000,32",
-            3,
-            "start_ns is empty",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,-1,4000,32",
-            3,
-            "out of its range",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,4000,2000,32",
-            3,
-            "2000 ns before start_ns",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2000,4000,33",
-            3,
-            "1 to 32 tasks, not 33",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2000,4000,32,9",
-            3,
-            "5 cells and the header 4",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "\r\n\r\n3,2000,4000,32",
-            5,
-            "warp_id is 3, but profile.json counts 3",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2000,99999999999999999999,32",
-            3,
-            "over the limit",
-        ),
-        (
-            INTERVALS,
-            "0,2000,4000,32",
-            "0,2000,5001,32",
-            4,
-            "overlaps the one on line 3",
-        ),
-        (
-            INTERVALS,
-            "10000,4\n",
-            "10000,4\n1,10000,10001,4\n",
-            7,
-            "more rows than the 5",
-        ),
-        (INTERVALS, "warp_id", "block_id", 1, "no column warp_id"),
-        (INTERVALS, "end_ns", "start_ns", 1, "start_ns twice"),
-        (
-            AGGREGATES,
-            "1,2,0,36",
-            "1,2,0,37",
-            3,
-            "tasks_executed is 37, but",
-        ),
-        (
-            AGGREGATES,
-            "1,2,0,36",
-            "0,2,0,36",
-            3,
-            "warp_id 0 is on line 2 already",
-        ),
-        (AGGREGATES, "1,2,0,36", "1,2,5,36", 4, "not of one export"),
-        (
-            "profile.json",
-            "\"thread\"",
-            "\"grid\"",
-            4,
-            "unknown variant `grid`",
-        ),
-        (
-            "profile.json",
-            "\"grid_size\": 3",
-            "\"grid_size\": -3",
-            5,
-            "-3",
-        ),
-    ];
-    for (file, good, bad, line, cause) in cases {
+    for &(file, good, bad, line, cause) in BAD_ROWS {
         let directory = copy_of("gtap-v2-thread");
         edit(&directory, file, |text| text.replace(good, bad));
         assert_refused(&directory, file, Some(line), cause);
