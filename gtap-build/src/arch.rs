@@ -29,15 +29,9 @@ pub(crate) struct Arch {
 impl Arch {
     pub(crate) fn parse(name: &str) -> Result<Self> {
         match PTX_VERSIONS.iter().find(|(_, names)| names.contains(&name)) {
-            Some(&(ptx_version, _)) => Ok(Self {
-                name: name.to_owned(),
-                ptx_version,
-            }),
+            Some(&(ptx_version, _)) => Ok(Self { name: name.to_owned(), ptx_version }),
             None => {
-                let known: Vec<_> = PTX_VERSIONS
-                    .iter()
-                    .map(|(_, names)| names.join(", "))
-                    .collect();
+                let known: Vec<_> = PTX_VERSIONS.iter().map(|(_, names)| names.join(", ")).collect();
                 Err(format!(
                     "`{name}` is not a GPU architecture that gtap supports\n\
                      help: set GTAP_ARCH or `Build::arch` to one of {}",
@@ -49,10 +43,7 @@ impl Arch {
 
     /// The rustc flags that select it.
     pub(crate) fn flags(&self) -> [String; 2] {
-        [
-            format!("-Ctarget-cpu={}", self.name),
-            format!("-Ctarget-feature=+ptx{}", self.ptx_version),
-        ]
+        [format!("-Ctarget-cpu={}", self.name), format!("-Ctarget-feature=+ptx{}", self.ptx_version)]
     }
 }
 

@@ -30,8 +30,7 @@ impl Artifacts {
         // The package depends on everything else, so it comes last.
         let archive = artifacts.iter().rev().find_map(archive_of);
         let archive = archive.ok_or("cargo reported no library from the device build")?;
-        let stem = stem_of(&archive)
-            .context(|| format!("cannot find the PTX that goes with {}", archive.display()))?;
+        let stem = stem_of(&archive).context(|| format!("cannot find the PTX that goes with {}", archive.display()))?;
         Ok(Self {
             archive,
             stem,
@@ -58,15 +57,11 @@ fn archive_of(artifact: &Value) -> Option<PathBuf> {
 
 fn local_manifest(artifact: &Value) -> Option<PathBuf> {
     let local = artifact["package_id"].as_str()?.starts_with("path+");
-    artifact["manifest_path"]
-        .as_str()
-        .filter(|_| local)
-        .map(PathBuf::from)
+    artifact["manifest_path"].as_str().filter(|_| local).map(PathBuf::from)
 }
 
 fn is_profiling_kernels(artifact: &Value) -> bool {
-    artifact["target"]["name"] == "gtap_kernels"
-        && items(&artifact["features"]).any(|feature| feature == "profiling")
+    artifact["target"]["name"] == "gtap_kernels" && items(&artifact["features"]).any(|feature| feature == "profiling")
 }
 
 /// `deps` holds a set of outputs for every combination of features and flags built so far, and
@@ -77,9 +72,7 @@ fn stem_of(archive: &Path) -> io::Result<PathBuf> {
     for entry in fs::read_dir(archive.with_file_name("deps"))? {
         let entry = entry?;
         let name = entry.file_name();
-        let stem = name
-            .to_str()
-            .and_then(|name| name.strip_prefix("lib")?.strip_suffix(".a"));
+        let stem = name.to_str().and_then(|name| name.strip_prefix("lib")?.strip_suffix(".a"));
         if let Some(stem) = stem
             && entry.metadata()?.len() == bytes.len() as u64
             && fs::read(entry.path())? == bytes

@@ -22,17 +22,11 @@ pub(crate) fn check(ptx: &str, llvm_ir: &str) -> Result<()> {
 
 /// The names in `.extern .func [(result)] name`.
 fn unresolved_functions(ptx: &str) -> impl Iterator<Item = String> {
-    let declarations = ptx
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix(".extern .func"));
+    let declarations = ptx.lines().filter_map(|line| line.trim().strip_prefix(".extern .func"));
     declarations
         .filter_map(|rest| {
             let rest = rest.trim_start();
-            let rest = if rest.starts_with('(') {
-                rest.split_once(')')?.1
-            } else {
-                rest
-            };
+            let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
             rest.trim_start().split(['(', ';', ' ']).next()
         })
         .filter(|&name| name != DRIVER_FUNCTION)
@@ -149,10 +143,7 @@ mod tests {
                   %c = load atomic i32, ptr %p acquire\n}\n\
                   define void @\"_ZN1a1f17h0123456789abcdefE\"(ptr %p) {\n  \
                   %d = cmpxchg ptr %p, i32 0, i32 1 seq_cst seq_cst\n}\n";
-        let expected = [
-            ("fetch_max", "gtap_A".to_owned()),
-            ("compare_exchange", "a::f".to_owned()),
-        ];
+        let expected = [("fetch_max", "gtap_A".to_owned()), ("compare_exchange", "a::f".to_owned())];
         assert_eq!(Vec::from_iter(core_atomics(ir)), expected);
     }
 

@@ -23,22 +23,13 @@ const HOST_VARIABLES: &[&str] = &[
     "RUSTFLAGS",
     "TARGET",
 ];
-const HOST_PREFIXES: &[&str] = &[
-    "CARGO_CFG_",
-    "CARGO_FEATURE_",
-    "CARGO_MANIFEST_",
-    "CARGO_PKG_",
-    "DEP_",
-];
+const HOST_PREFIXES: &[&str] = &["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_MANIFEST_", "CARGO_PKG_", "DEP_"];
 
 /// A cargo command on the package, with the host build's settings taken out of its environment.
 /// The jobserver stays, so both builds together keep to one `--jobs`.
 pub(crate) fn command(outer: &Outer, subcommand: &str) -> Command {
     let mut command = Command::new(&outer.cargo);
-    command
-        .arg(subcommand)
-        .arg("--manifest-path")
-        .arg(&outer.manifest);
+    command.arg(subcommand).arg("--manifest-path").arg(&outer.manifest);
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(belongs_to_host) {
             command.env_remove(name);
@@ -50,10 +41,7 @@ pub(crate) fn command(outer: &Outer, subcommand: &str) -> Command {
 }
 
 pub(crate) fn belongs_to_host(variable: &str) -> bool {
-    HOST_VARIABLES.contains(&variable)
-        || HOST_PREFIXES
-            .iter()
-            .any(|prefix| variable.starts_with(prefix))
+    HOST_VARIABLES.contains(&variable) || HOST_PREFIXES.iter().any(|prefix| variable.starts_with(prefix))
 }
 
 /// Runs `command`. Its errors go to the build script's stderr, which cargo shows on failure.

@@ -13,14 +13,8 @@ use crate::settings::Settings;
 use crate::{cargo, read_text, rust_src};
 
 /// Overrides of the release profile. Fat LTO stands in for a linker, which this target lacks.
-const PROFILE: &[&str] = &[
-    "opt-level=3",
-    "lto='fat'",
-    "codegen-units=1",
-    "panic='abort'",
-    "debug=false",
-    "incremental=false",
-];
+const PROFILE: &[&str] =
+    &["opt-level=3", "lto='fat'", "codegen-units=1", "panic='abort'", "debug=false", "incremental=false"];
 
 pub(crate) struct Compiled {
     pub(crate) ptx: String,
@@ -39,17 +33,9 @@ pub(crate) fn compile(outer: &Outer, settings: &Settings) -> Result<Compiled> {
 
     let mut inputs = inputs_of(&artifacts)?;
     let workspace_files = ["Cargo.toml", "Cargo.lock"];
-    inputs
-        .files
-        .extend(workspace_files.map(|name| package.workspace_root.join(name)));
-    inputs
-        .files
-        .retain(|file| !file.starts_with(&library) && !file.starts_with(&device_dir));
-    Ok(Compiled {
-        ptx: read_text(&artifacts.emitted("s"))?,
-        llvm_ir: read_text(&artifacts.emitted("ll"))?,
-        inputs,
-    })
+    inputs.files.extend(workspace_files.map(|name| package.workspace_root.join(name)));
+    inputs.files.retain(|file| !file.starts_with(&library) && !file.starts_with(&device_dir));
+    Ok(Compiled { ptx: read_text(&artifacts.emitted("s"))?, llvm_ir: read_text(&artifacts.emitted("ll"))?, inputs })
 }
 
 /// Cargo's own lock ends when it exits; this one lasts until its output has been read.
@@ -69,11 +55,7 @@ fn command(outer: &Outer, package: &Package, settings: &Settings, library: &Path
         .args(["--quiet", "--message-format=json-render-diagnostics"])
         .arg("--no-default-features")
         .arg(format!("--features={}", features(outer, package, settings)))
-        .args(
-            PROFILE
-                .iter()
-                .map(|setting| format!("--config=profile.release.{setting}")),
-        )
+        .args(PROFILE.iter().map(|setting| format!("--config=profile.release.{setting}")))
         .args(["--", "--emit=asm,llvm-ir"])
         .args(&settings.rustflags)
         .env("CARGO_TARGET_DIR", outer.device_dir())
@@ -85,10 +67,7 @@ fn command(outer: &Outer, package: &Package, settings: &Settings, library: &Path
 }
 
 fn features(outer: &Outer, package: &Package, settings: &Settings) -> String {
-    let of_kernels = [
-        ("profiling", outer.profiling),
-        ("panic-messages", settings.panic_messages),
-    ];
+    let of_kernels = [("profiling", outer.profiling), ("panic-messages", settings.panic_messages)];
     let mut features = outer.features.clone();
     for (feature, _) in of_kernels.iter().filter(|(_, enabled)| *enabled) {
         features += &format!(",{}/{feature}", package.kernels);
@@ -100,13 +79,7 @@ fn features(outer: &Outer, package: &Package, settings: &Settings) -> String {
 /// Warnings are the host build's to report: here they would only bury an error.
 fn rustflags(settings: &Settings) -> String {
     let [cpu, ptx_version] = settings.arch.flags();
-    [
-        &cpu,
-        &ptx_version,
-        "-Zcrate-attr=feature(abi_ptx)",
-        "-Awarnings",
-    ]
-    .join("\x1f")
+    [&cpu, &ptx_version, "-Zcrate-attr=feature(abi_ptx)", "-Awarnings"].join("\x1f")
 }
 
 fn explain_failure(cause: String) -> String {
@@ -134,10 +107,7 @@ fn inputs_of(artifacts: &Artifacts) -> Result<Inputs> {
     let of_rustc = read_text(&artifacts.emitted("d"))?;
     let variables = inputs::variables_in(&of_rustc).filter(|name| !cargo::belongs_to_host(name));
     Ok(Inputs {
-        files: sources
-            .into_iter()
-            .chain(artifacts.manifests.iter().cloned())
-            .collect(),
+        files: sources.into_iter().chain(artifacts.manifests.iter().cloned()).collect(),
         variables: variables.map(str::to_owned).collect(),
     })
 }

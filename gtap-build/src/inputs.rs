@@ -26,20 +26,14 @@ pub(crate) fn watch_variable(name: &str) {
 
 /// The prerequisites in cargo's dep-info, a Makefile rule in which only spaces are escaped.
 pub(crate) fn files_in(dep_info: &str) -> Vec<PathBuf> {
-    let rule = dep_info
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .replace("\\ ", "\0");
+    let rule = dep_info.lines().next().unwrap_or_default().replace("\\ ", "\0");
     let words = rule.split(' ').skip(1).filter(|word| !word.is_empty());
     words.map(|word| word.replace('\0', " ").into()).collect()
 }
 
 /// The variables that rustc's dep-info lists as read by `env!` and `option_env!`.
 pub(crate) fn variables_in(dep_info: &str) -> impl Iterator<Item = &str> {
-    let entries = dep_info
-        .lines()
-        .filter_map(|line| line.strip_prefix("# env-dep:"));
+    let entries = dep_info.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
     entries.map(|entry| entry.split_once('=').map_or(entry, |(name, _)| name))
 }
 
@@ -50,10 +44,7 @@ mod tests {
     #[test]
     fn paths_keep_their_spaces() {
         let files = files_in("/my\\ t/liba.a: /my\\ p/lib.rs C:\\p\\b.rs\n");
-        assert_eq!(
-            files,
-            [PathBuf::from("/my p/lib.rs"), PathBuf::from("C:\\p\\b.rs")]
-        );
+        assert_eq!(files, [PathBuf::from("/my p/lib.rs"), PathBuf::from("C:\\p\\b.rs")]);
     }
 
     #[test]

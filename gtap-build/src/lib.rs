@@ -91,10 +91,7 @@ impl Build {
         let settings = Settings::resolve(self, &outer)?;
         if let Some(marker) = outer::analysis_marker() {
             inputs::watch_variable(marker);
-            return embed(
-                &outer,
-                "// No kernels: this build only analyses the code.\n",
-            );
+            return embed(&outer, "// No kernels: this build only analyses the code.\n");
         }
         let compiled = device::compile(&outer, &settings)?;
         audit::check(&compiled.ptx, &compiled.llvm_ir)?;

@@ -49,18 +49,14 @@ impl Outer {
 
 /// `out_dir` is `<target>/<profile>/build/<package>/out`; any other layout shares nothing.
 fn device_dir(out_dir: &Path) -> PathBuf {
-    let build = out_dir
-        .ancestors()
-        .take(4)
-        .find(|dir| dir.ends_with("build"));
+    let build = out_dir.ancestors().take(4).find(|dir| dir.ends_with("build"));
     let target = build.and_then(|build| build.ancestors().nth(2));
     target.unwrap_or(out_dir).join("gtap-device")
 }
 
 fn required(name: &str) -> Result<OsString> {
-    env::var_os(name).ok_or_else(|| {
-        format!("{name} is not set\nhelp: call gtap-build from a build script that cargo runs")
-    })
+    env::var_os(name)
+        .ok_or_else(|| format!("{name} is not set\nhelp: call gtap-build from a build script that cargo runs"))
 }
 
 /// Whether this is the device build running the package's build script again.
@@ -81,9 +77,7 @@ pub(crate) fn runtime_feature(variable: &str) -> Result<bool> {
 
 /// The variable that gives away clippy, rust-analyzer or docs.rs, none of which runs the program.
 pub(crate) fn analysis_marker() -> Option<&'static str> {
-    ["CLIPPY_ARGS", "RA_RUSTC_WRAPPER", "DOCS_RS"]
-        .into_iter()
-        .find(|name| env::var_os(name).is_some())
+    ["CLIPPY_ARGS", "RA_RUSTC_WRAPPER", "DOCS_RS"].into_iter().find(|name| env::var_os(name).is_some())
 }
 
 #[cfg(test)]
@@ -92,14 +86,8 @@ mod tests {
 
     #[test]
     fn packages_and_profiles_share_a_device_folder() {
-        for out_dir in [
-            "/build/t/debug/build/a-1/out",
-            "/build/t/release/build/b/2/out",
-        ] {
-            assert_eq!(
-                device_dir(Path::new(out_dir)),
-                Path::new("/build/t/gtap-device")
-            );
+        for out_dir in ["/build/t/debug/build/a-1/out", "/build/t/release/build/b/2/out"] {
+            assert_eq!(device_dir(Path::new(out_dir)), Path::new("/build/t/gtap-device"));
         }
     }
 

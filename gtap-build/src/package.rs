@@ -20,17 +20,13 @@ impl Package {
     pub(crate) fn read(outer: &Outer) -> Result<Self> {
         let mut command = cargo::command(outer, "metadata");
         let json = stdout_of(command.args(["--no-deps", "--format-version=1"]))?;
-        let metadata: Value =
-            serde_json::from_str(&json).context(|| "cannot parse `cargo metadata`".into())?;
+        let metadata: Value = serde_json::from_str(&json).context(|| "cannot parse `cargo metadata`".into())?;
         let package = items(&metadata["packages"])
             .find(|package| package["name"] == outer.name)
             .ok_or_else(|| format!("`cargo metadata` does not list {}", outer.name))?;
         require_library(package)?;
         let workspace_root = metadata["workspace_root"].as_str().unwrap_or_default();
-        Ok(Self {
-            kernels: kernels_name(package)?,
-            workspace_root: Path::new(workspace_root).into(),
-        })
+        Ok(Self { kernels: kernels_name(package)?, workspace_root: Path::new(workspace_root).into() })
     }
 }
 
@@ -39,11 +35,9 @@ fn require_library(package: &Value) -> Result<()> {
     if kinds.any(|kind| kind.as_str().is_some_and(|kind| kind.ends_with("lib"))) {
         return Ok(());
     }
-    Err(
-        "this package has no library, and only a library is compiled for the GPU\n\
+    Err("this package has no library, and only a library is compiled for the GPU\n\
          help: move the tasks and `program!` to src/lib.rs, and start that file with `#![no_std]`"
-            .into(),
-    )
+        .into())
 }
 
 fn kernels_name(package: &Value) -> Result<String> {

@@ -38,9 +38,7 @@ fn in_sysroot(sysroot: &Path) -> Result<PathBuf> {
 
 fn library_at(root: &Path) -> Option<PathBuf> {
     let candidates = [root.to_owned(), root.join(IN_SYSROOT)];
-    candidates
-        .into_iter()
-        .find(|dir| dir.is_absolute() && dir.join("core/src/lib.rs").is_file())
+    candidates.into_iter().find(|dir| dir.is_absolute() && dir.join("core/src/lib.rs").is_file())
 }
 
 #[cfg(test)]

@@ -1,1 +1,83 @@
-//! Part of gtap.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod body;
+mod data;
+mod program;
+mod signature;
+mod task;
+
+use proc_macro::TokenStream;
+
+/// Makes an `async fn` a task function.
+///
+/// Calling the function runs nothing: it gives a `Call`, to be awaited, joined, spawned, detached
+/// or run as the root. Each `.await` in the body is a taskwait.
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `block` | Block mode: every thread of a block runs the body. A first parameter of type `Block` is supplied by the runtime |
+/// | `queues = N` | The function has `N` queues, not one; `.queue(i)` on a call or a wait picks one |
+/// | `each` | The body of a parallel loop. Its first parameter (after any `Block`) is the item, which the loop supplies |
+/// | `reduce = F` | With `each`: the function or closure that combines two results |
+///
+/// ```
+/// use gtap_kernels::{ViewMut, join, task};
+///
+/// #[task(queues = 2)]
+/// async fn clear(mut values: ViewMut<'_, u32>) {
+///     if values.len() <= 64 {
+///         return values.fill(0);
+///     }
+///     let middle = values.len() / 2;
+///     let (low, high) = values.split_at(middle);
+///     let queue = u32::from(middle <= 64);
+///     join(clear(low).queue(queue), clear(high).queue(queue)).await;
+/// }
+/// ```
+#[proc_macro_attribute]
+pub fn task(options: TokenStream, function: TokenStream) -> TokenStream {
+    task::expand(options.into(), function.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Declares a constant `Program`: the task functions that one kernel can run.
+///
+/// List every function that may be spawned, from any module or crate, with the type arguments of a
+/// generic one and without lifetimes. All must have the same mode. Any of them but a loop's body
+/// can be the root of a run.
+///
+/// The kernel is named after the constant, so two programs in one build need different names.
+///
+/// ```
+/// use gtap_kernels::{Pod, View, program, task};
+///
+/// #[task]
+/// pub async fn length<T: Pod>(values: View<'_, T>) -> usize {
+///     values.len()
+/// }
+///
+/// program!(pub LENGTHS: length<u8>, length<f64>);
+/// ```
+#[proc_macro]
+pub fn program(list: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(list as program::Program).expand().into()
+}
+
+/// Lets a struct or enum be a task's argument or result, if all its fields can be.
+#[proc_macro_derive(Data)]
+pub fn derive_data(item: TokenStream) -> TokenStream {
+    data::derive(&syn::parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Derives `Data` for types of `core`, from copies of their definitions.
+#[doc(hidden)]
+#[proc_macro]
+pub fn foreign_data(items: TokenStream) -> TokenStream {
+    let file = syn::parse_macro_input!(items as syn::File);
+    let derive = |item: &syn::Item| data::derive(&syn::parse2(quote::quote!(#item))?);
+    file.items
+        .iter()
+        .map(|item| derive(item).unwrap_or_else(syn::Error::into_compile_error))
+        .collect::<proc_macro2::TokenStream>()
+        .into()
+}

@@ -59,8 +59,8 @@ mod stats;
 pub use analysis::{Analysis, Cause, Comparison, Quality, Report, Summary, Timeline, View};
 pub use export::{ExportError, ExportOptions, Exported};
 pub use model::{
-    Backend, Bucket, ClockOffset, Device, FunctionTotals, HostPhase, Inconsistency, Interval,
-    IntervalIter, Intervals, Mode, Outcome, Profile, RangeSpan, Run, Worker,
+    Backend, Bucket, ClockOffset, Device, FunctionTotals, HostPhase, Inconsistency, Interval, IntervalIter, Intervals,
+    Mode, Outcome, Profile, RangeSpan, Run, Worker,
 };
 #[cfg(feature = "plot")]
 pub use plot::{ColorBy, ImageFormat, PlotOptions};

@@ -35,10 +35,7 @@ impl<T> Stats<T> {
 
     /// The same, for the places where profile.json has no `count`.
     pub fn uncounted(self) -> Self {
-        Self {
-            count: None,
-            ..self
-        }
+        Self { count: None, ..self }
     }
 }
 
@@ -52,9 +49,7 @@ impl Stats<f64> {
 
 /// The mean and the deviation of weighted values.
 fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
-    let (count, sum) = values
-        .clone()
-        .fold((0.0, 0.0), |(n, sum), (x, w)| (n + w, sum + x * w));
+    let (count, sum) = values.clone().fold((0.0, 0.0), |(n, sum), (x, w)| (n + w, sum + x * w));
     let mean = sum / count;
     let squares: f64 = values.map(|(x, w)| (x - mean).powi(2) * w).sum();
     (mean, (squares / count).sqrt())
@@ -86,18 +81,12 @@ impl Sample {
     #[cold]
     fn start_counting(&mut self) {
         self.counts = vec![0; COUNTED_BELOW];
-        std::mem::take(&mut self.listed)
-            .into_iter()
-            .for_each(|value| self.add(value));
+        std::mem::take(&mut self.listed).into_iter().for_each(|value| self.add(value));
     }
 
     pub fn stats(mut self) -> Stats<u64> {
         let counted: u64 = self.counts.iter().sum();
-        let small = self
-            .counts
-            .iter()
-            .enumerate()
-            .map(|(value, &n)| (value as f64, n as f64));
+        let small = self.counts.iter().enumerate().map(|(value, &n)| (value as f64, n as f64));
         let moments = moments(small.chain(self.listed.iter().map(|&value| (value as f64, 1.0))));
         Stats::new(counted + self.listed.len() as u64, moments, |rank| {
             if rank >= counted {
@@ -129,10 +118,7 @@ mod tests {
     fn percentiles_are_nearest_rank_and_the_deviation_is_the_populations() {
         let stats = Sample::from_iter([9, 2, 4, 4, 5, 4, 5, 7]).stats();
         assert_eq!((stats.mean, stats.stddev), (Some(5.0), Some(2.0)));
-        assert_eq!(
-            [stats.min, stats.p50, stats.p95, stats.max],
-            [2, 4, 9, 9].map(Some)
-        );
+        assert_eq!([stats.min, stats.p50, stats.p95, stats.max], [2, 4, 9, 9].map(Some));
     }
 
     #[test]

@@ -1,1 +1,35 @@
-//! Part of gtap.
+#![doc = include_str!("../README.md")]
+
+mod backend;
+mod config;
+mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
+mod engine;
+mod error;
+mod memory;
+mod outcome;
+mod phase;
+mod plan;
+#[cfg(feature = "profiling")]
+mod profile;
+mod running;
+mod runtime;
+mod slots;
+mod stream;
+
+pub use config::{Backend, Config};
+/// The CUDA bindings whose streams and buffers this crate accepts.
+#[cfg(feature = "cuda")]
+pub use cust;
+pub use device::DeviceInfo;
+pub use error::{Error, Fault, FaultKind, Location, Result};
+pub use gtap_profile::{ExportError, ExportOptions, Exported};
+pub use memory::{AppendBuffer, Buffer, PinnedBuffer, SharedValue};
+pub use outcome::Stats;
+pub use phase::Phase;
+pub use plan::Geometry;
+pub use running::{Canceller, Graph, Running};
+pub use runtime::Runtime;
+pub use stream::Stream;

@@ -26,17 +26,11 @@ struct Options {
 
 impl Options {
     fn parse(mut args: Parser) -> Result<Self> {
-        let mut options = Self {
-            only: Vec::new(),
-            tests: true,
-            variants: &Variant::ALL,
-        };
+        let mut options = Self { only: Vec::new(), tests: true, variants: &Variant::ALL };
         while let Some(arg) = args.next()? {
             match arg {
                 Arg::Long("only") => {
-                    options
-                        .only
-                        .extend(args.value()?.string()?.split(',').map(str::to_owned));
+                    options.only.extend(args.value()?.string()?.split(',').map(str::to_owned));
                 }
                 Arg::Long("no-tests") => options.tests = false,
                 Arg::Long("no-profiling") => options.variants = &[Variant::Plain],
@@ -52,10 +46,7 @@ impl Options {
         let known = Vec::from_iter(packages.iter().map(|package| short(&package.name)));
         for name in &self.only {
             let choices = known.join(", ");
-            ensure!(
-                known.contains(&short(name)),
-                "cannot bundle `{name}`; choose from {choices}"
-            );
+            ensure!(known.contains(&short(name)), "cannot bundle `{name}`; choose from {choices}");
         }
         let named = |package: &Package| self.only.iter().any(|n| short(n) == short(&package.name));
         packages.retain(|package| self.only.is_empty() || named(package));
@@ -70,10 +61,8 @@ fn short(name: &str) -> &str {
 pub fn run(args: Parser) -> Result<()> {
     let options = Options::parse(args)?;
     let workspace = Workspace::load()?;
-    let (tasks, host_only): (Vec<_>, Vec<_>) = options
-        .packages(&workspace)?
-        .into_iter()
-        .partition(|package| package.has_tasks);
+    let (tasks, host_only): (Vec<_>, Vec<_>) =
+        options.packages(&workspace)?.into_iter().partition(|package| package.has_tasks);
     let dir = workspace::root().join("bundle");
     tools::remove_dir(&dir)?;
 
@@ -84,19 +73,14 @@ pub fn run(args: Parser) -> Result<()> {
     // Built apart, or its plotting features would spread to every program that exports a profile.
     for package in host_only {
         let mut build = cargo::command("build");
-        build
-            .args(["--release", "--bins"])
-            .args(cargo::select(&[package]));
+        build.args(["--release", "--bins"]).args(cargo::select(&[package]));
         bytes += add_programs(&dir, &Built::by(&mut build)?, package)?;
     }
     if bytes >= MAX_BYTES {
         bytes = compress(&dir)?;
     }
     let size = format!("{:.1} MB", bytes as f64 / 1e6);
-    ensure!(
-        bytes < MAX_BYTES,
-        "the bundle is {size}, over the 50 MB limit; use --only"
-    );
+    ensure!(bytes < MAX_BYTES, "the bundle is {size}, over the 50 MB limit; use --only");
     fs::copy(workspace::root().join("xtask/run.sh"), dir.join("run.sh"))?;
     println!("{} holds {size}; start with ./run.sh help", dir.display());
     Ok(())
@@ -105,13 +89,7 @@ pub fn run(args: Parser) -> Result<()> {
 /// Replaces the contents of `dir` by an archive that the run script unpacks, and returns its size.
 fn compress(dir: &Path) -> Result<u64> {
     let archive = tools::dir().join(ARCHIVE);
-    Command::new("tar")
-        .arg("-czf")
-        .arg(&archive)
-        .arg("-C")
-        .arg(dir)
-        .arg(".")
-        .run()?;
+    Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(dir).arg(".").run()?;
     tools::remove_dir(dir)?;
     fs::create_dir(dir)?;
     fs::rename(archive, dir.join(ARCHIVE))?;
@@ -121,16 +99,9 @@ fn compress(dir: &Path) -> Result<u64> {
 /// Adds the programs and GPU tests of `packages`, and returns their size.
 fn add_tasks(dir: &Path, packages: &[&Package], variant: Variant, tests: bool) -> Result<u64> {
     let mut build = variant.build(packages)?;
-    let built = Built::by(
-        build
-            .args(["--lib", "--bins"])
-            .args(tests.then_some("--tests")),
-    )?;
+    let built = Built::by(build.args(["--lib", "--bins"]).args(tests.then_some("--tests")))?;
     let env = vec![("LD_LIBRARY_PATH", tools::cuda::stub_driver_dir()?.into())];
-    let gpu_tests = Tests {
-        args: gpu::TESTS,
-        env,
-    };
+    let gpu_tests = Tests { args: gpu::TESTS, env };
     let mut bytes = 0;
     for package in packages {
         bytes += add_programs(&dir.join("bin"), &built, package)?;
@@ -143,21 +114,13 @@ fn add_tasks(dir: &Path, packages: &[&Package], variant: Variant, tests: bool) -
 }
 
 fn add_programs(dir: &Path, built: &Built, package: &Package) -> Result<u64> {
-    let programs = built
-        .executables(package)
-        .filter(|executable| !executable.is_test);
-    programs
-        .map(|program| add_stripped(&program.path, dir, &program.name))
-        .sum()
+    let programs = built.executables(package).filter(|executable| !executable.is_test);
+    programs.map(|program| add_stripped(&program.path, dir, &program.name)).sum()
 }
 
 fn add_stripped(executable: &Path, dir: &Path, name: &str) -> Result<u64> {
     fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
     let copy = dir.join(name);
-    Command::new("strip")
-        .arg("-o")
-        .arg(&copy)
-        .arg(executable)
-        .run()?;
+    Command::new("strip").arg("-o").arg(&copy).arg(executable).run()?;
     Ok(fs::metadata(copy)?.len())
 }

@@ -22,20 +22,13 @@ pub fn command(subcommand: &str) -> Command {
 
 /// The arguments that select `packages`.
 pub fn select(packages: &[&Package]) -> Vec<String> {
-    packages
-        .iter()
-        .map(|package| format!("--package={}", package.name))
-        .collect()
+    packages.iter().map(|package| format!("--package={}", package.name)).collect()
 }
 
 /// The arguments that turn on `features` in each of `packages`.
 pub fn enable(packages: &[&Package], features: &[&str]) -> Vec<String> {
-    let pairs = packages
-        .iter()
-        .flat_map(|package| features.iter().map(|each| (&package.name, each)));
-    pairs
-        .map(|(package, feature)| format!("--features={package}/{feature}"))
-        .collect()
+    let pairs = packages.iter().flat_map(|package| features.iter().map(|each| (&package.name, each)));
+    pairs.map(|(package, feature)| format!("--features={package}/{feature}")).collect()
 }
 
 /// A program or a test harness.
@@ -53,15 +46,8 @@ pub struct Built(Vec<Value>);
 
 impl Built {
     pub fn by(command: &mut Command) -> Result<Self> {
-        let messages = command
-            .arg("--message-format=json-render-diagnostics")
-            .read()?;
-        Ok(Self(
-            messages
-                .lines()
-                .filter_map(|line| serde_json::from_str(line).ok())
-                .collect(),
-        ))
+        let messages = command.arg("--message-format=json-render-diagnostics").read()?;
+        Ok(Self(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()))
     }
 
     pub fn executables(&self, package: &Package) -> impl Iterator<Item = Executable> {
@@ -77,18 +63,12 @@ impl Built {
 
     /// The file that `gtap-build` gave the package to embed.
     pub fn ptx(&self, package: &Package) -> Option<PathBuf> {
-        let mut variables = self
-            .about(package)
-            .flat_map(|message| items(&message["env"]));
-        variables
-            .find(|pair| pair[0] == "GTAP_PTX")
-            .map(|pair| text(&pair[1]).into())
+        let mut variables = self.about(package).flat_map(|message| items(&message["env"]));
+        variables.find(|pair| pair[0] == "GTAP_PTX").map(|pair| text(&pair[1]).into())
     }
 
     fn about(&self, package: &Package) -> impl Iterator<Item = &Value> {
-        self.0
-            .iter()
-            .filter(|message| message["package_id"] == package.id)
+        self.0.iter().filter(|message| message["package_id"] == package.id)
     }
 }
 

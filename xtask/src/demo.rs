@@ -12,27 +12,18 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     let fib = [workspace.package(FIB)?];
     let mut run = cargo::command("run");
-    run.arg("--release")
-        .args(cargo::select(&fib))
-        .args(cargo::enable(&fib, &["profiling"]));
+    run.arg("--release").args(cargo::select(&fib)).args(cargo::enable(&fib, &["profiling"]));
     if gpu::present() {
-        run.args(cargo::enable(&fib, &["cuda"]))
-            .envs(tools::cuda_env()?);
+        run.args(cargo::enable(&fib, &["cuda"])).envs(tools::cuda_env()?);
     } else {
         println!("Building for the CPU only: {}.", gpu::ABSENT);
     }
     run.args(["--", "30", "--profile"]).arg(&dir).run()?;
 
     let mut plot = cargo::command("run");
-    plot.args(["--release", "--package", PROFILE, "--", "plot"])
-        .arg(&dir)
-        .run()?;
+    plot.args(["--release", "--package", PROFILE, "--", "plot"]).arg(&dir).run()?;
     let timeline = dir.join("timeline.png");
-    ensure!(
-        timeline.is_file(),
-        "{PROFILE} did not write {}",
-        timeline.display()
-    );
+    ensure!(timeline.is_file(), "{PROFILE} did not write {}", timeline.display());
     println!("Timeline: {}", timeline.display());
     Ok(())
 }

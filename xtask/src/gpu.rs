@@ -45,9 +45,7 @@ impl Variant {
     pub fn build(self, packages: &[&Package]) -> Result<Command> {
         let mut command = cargo::command("build");
         command.arg("--release").envs(tools::cuda_env()?);
-        command
-            .args(cargo::select(packages))
-            .args(cargo::enable(packages, self.features()));
+        command.args(cargo::select(packages)).args(cargo::enable(packages, self.features()));
         Ok(command)
     }
 }

@@ -23,10 +23,7 @@ impl Tests<'_> {
     /// The package's harnesses that hold at least one of the chosen tests.
     pub fn harnesses(&self, built: &Built, package: &Package) -> Result<Vec<Executable>> {
         let mut harnesses = Vec::new();
-        for harness in built
-            .executables(package)
-            .filter(|executable| executable.is_test)
-        {
+        for harness in built.executables(package).filter(|executable| executable.is_test) {
             let list = self.command(package, &harness.path).arg("--list").read()?;
             if list.lines().any(|line| line.ends_with(": test")) {
                 harnesses.push(harness);

@@ -10,26 +10,10 @@ use crate::workspace::{KERNELS, Workspace};
 use crate::{cargo, tools};
 
 pub const STEPS: &[Step] = &[
-    Step {
-        name: "format",
-        about: "rustfmt",
-        run: format,
-    },
-    Step {
-        name: "host",
-        about: "clippy with no features",
-        run: host,
-    },
-    Step {
-        name: "features",
-        about: "clippy with all features",
-        run: features,
-    },
-    Step {
-        name: "device",
-        about: "clippy on the code that runs on the GPU",
-        run: device,
-    },
+    Step { name: "format", about: "rustfmt", run: format },
+    Step { name: "host", about: "clippy with no features", run: host },
+    Step { name: "features", about: "clippy with all features", run: features },
+    Step { name: "device", about: "clippy on the code that runs on the GPU", run: device },
 ];
 
 fn format(_: &Workspace) -> Result<Outcome> {
@@ -54,9 +38,7 @@ fn device(workspace: &Workspace) -> Result<Outcome> {
     packages.push(kernels);
     for features in [&[][..], &["profiling", "panic-messages"]] {
         let mut clippy = for_the_device(workspace)?;
-        clippy
-            .args(cargo::select(&packages))
-            .args(cargo::enable(&[kernels], features));
+        clippy.args(cargo::select(&packages)).args(cargo::enable(&[kernels], features));
         deny_warnings(&mut clippy)?;
     }
     Ok(Outcome::Passed)
@@ -75,10 +57,7 @@ fn for_the_device(workspace: &Workspace) -> Result<Command> {
         .args(["--lib", "--target=nvptx64-nvidia-cuda", "-Zbuild-std=core"])
         .env("CARGO_TARGET_DIR", workspace.target_dir.join("device-lint"))
         .env("RUSTC_BOOTSTRAP", "1")
-        .env(
-            "RUSTFLAGS",
-            "-Ctarget-cpu=sm_75 -Zcrate-attr=feature(abi_ptx) -Aunused-features",
-        )
+        .env("RUSTFLAGS", "-Ctarget-cpu=sm_75 -Zcrate-attr=feature(abi_ptx) -Aunused-features")
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", tools::rust_src::library()?);
     Ok(clippy)
 }

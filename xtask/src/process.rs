@@ -32,19 +32,14 @@ impl Run for Command {
 }
 
 pub fn cannot_start(command: &Command) -> String {
-    format!(
-        "cannot start {}; is it installed?",
-        command.get_program().display()
-    )
+    format!("cannot start {}; is it installed?", command.get_program().display())
 }
 
 fn require_success(command: &Command, status: ExitStatus) -> Result<()> {
     if status.success() {
         return Ok(());
     }
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
+    let words = [command.get_program()].into_iter().chain(command.get_args());
     let line = Vec::from_iter(words.map(|word| word.to_string_lossy())).join(" ");
     match status.code() {
         Some(TIMED_OUT) => bail!("`{line}` ran out of time"),
@@ -58,15 +53,11 @@ pub fn limited(program: impl AsRef<OsStr>, seconds: u32) -> Command {
         return Command::new(program);
     }
     let mut command = Command::new("timeout");
-    command
-        .args(["--foreground", "--kill-after=10", &seconds.to_string()])
-        .arg(program);
+    command.args(["--foreground", "--kill-after=10", &seconds.to_string()]).arg(program);
     command
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
-    env::split_paths(&path)
-        .map(|dir| dir.join(program))
-        .find(|file| file.is_file())
+    env::split_paths(&path).map(|dir| dir.join(program)).find(|file| file.is_file())
 }

@@ -39,10 +39,7 @@ impl Selection {
         let known = Vec::from_iter(steps.iter().map(|step| step.name));
         for name in selection.only.iter().chain(&selection.required) {
             let choices = known.join(", ");
-            ensure!(
-                known.contains(&&**name),
-                "there is no step `{name}`; choose from {choices}"
-            );
+            ensure!(known.contains(&&**name), "there is no step `{name}`; choose from {choices}");
         }
         Ok(selection)
     }
@@ -52,9 +49,7 @@ impl Selection {
     }
 
     fn includes(&self, step: &Step) -> bool {
-        self.only.is_empty()
-            || self.only.iter().any(|name| name == step.name)
-            || self.requires(step)
+        self.only.is_empty() || self.only.iter().any(|name| name == step.name) || self.requires(step)
     }
 }
 
@@ -71,20 +66,12 @@ pub fn run(steps: &[Step], args: Parser) -> Result<()> {
             failed.push(step.name);
             format!("FAILED: {error:#}")
         });
-        let line = format!(
-            "{:<10}{:>5} s  {verdict}\n",
-            step.name,
-            start.elapsed().as_secs()
-        );
+        let line = format!("{:<10}{:>5} s  {verdict}\n", step.name, start.elapsed().as_secs());
         print!("--- {line}");
         summary += &line;
     }
     print!("\n=== summary\n{summary}");
-    ensure!(
-        failed.is_empty(),
-        "these steps failed: {}",
-        failed.join(", ")
-    );
+    ensure!(failed.is_empty(), "these steps failed: {}", failed.join(", "));
     Ok(())
 }
 
@@ -113,9 +100,6 @@ mod tests {
     fn a_mistyped_step_is_refused_with_the_choices() {
         let parsed = Selection::parse(crate::test::STEPS, Parser::from_args(["--require", "gpus"]));
         let error = parsed.err().unwrap().to_string();
-        assert!(
-            error.contains("`gpus`") && error.contains("loom"),
-            "{error}"
-        );
+        assert!(error.contains("`gpus`") && error.contains("loom"), "{error}");
     }
 }

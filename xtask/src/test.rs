@@ -11,88 +11,36 @@ use crate::workspace::{KERNELS, PROFILE, SUITE, Workspace};
 use crate::{ptx, tools, viewers};
 
 pub const STEPS: &[Step] = &[
-    Step {
-        name: "host",
-        about: "the workspace's tests, with no features",
-        run: host,
-    },
-    Step {
-        name: "profiling",
-        about: "the suite, with `profiling`",
-        run: profiling,
-    },
-    Step {
-        name: "build",
-        about: "gtap-build's tests that compile for the GPU",
-        run: build,
-    },
-    Step {
-        name: "ptx",
-        about: "every task package's PTX",
-        run: ptx::check,
-    },
-    Step {
-        name: "loom",
-        about: "the scheduler's protocols, under loom",
-        run: loom,
-    },
-    Step {
-        name: "viewers",
-        about: "profiles in Chromium and Python",
-        run: viewers,
-    },
-    Step {
-        name: "gpu",
-        about: "the GPU tests, with and without `profiling`",
-        run: gpu,
-    },
+    Step { name: "host", about: "the workspace's tests, with no features", run: host },
+    Step { name: "profiling", about: "the suite, with `profiling`", run: profiling },
+    Step { name: "build", about: "gtap-build's tests that compile for the GPU", run: build },
+    Step { name: "ptx", about: "every task package's PTX", run: ptx::check },
+    Step { name: "loom", about: "the scheduler's protocols, under loom", run: loom },
+    Step { name: "viewers", about: "profiles in Chromium and Python", run: viewers },
+    Step { name: "gpu", about: "the GPU tests, with and without `profiling`", run: gpu },
 ];
 
 fn host(_: &Workspace) -> Result<Outcome> {
-    cargo::command("test")
-        .args(["--workspace", "--no-fail-fast"])
-        .run()?;
+    cargo::command("test").args(["--workspace", "--no-fail-fast"]).run()?;
     Ok(Outcome::Passed)
 }
 
 fn profiling(_: &Workspace) -> Result<Outcome> {
-    cargo::command("test")
-        .args(["--package", SUITE, "--features=profiling"])
-        .run()?;
+    cargo::command("test").args(["--package", SUITE, "--features=profiling"]).run()?;
     Ok(Outcome::Passed)
 }
 
 fn build(workspace: &Workspace) -> Result<Outcome> {
-    let env = vec![(
-        tools::rust_src::VARIABLE,
-        tools::rust_src::library()?.into(),
-    )];
-    run_prebuilt(
-        workspace,
-        "gtap-build",
-        &Tests {
-            args: &["--ignored"],
-            env,
-        },
-    )
+    let env = vec![(tools::rust_src::VARIABLE, tools::rust_src::library()?.into())];
+    run_prebuilt(workspace, "gtap-build", &Tests { args: &["--ignored"], env })
 }
 
 fn viewers(workspace: &Workspace) -> Result<Outcome> {
     if let Some(reason) = viewers::unavailable() {
         return Ok(Outcome::Skipped(reason));
     }
-    let env = vec![(
-        viewers::PYTHON,
-        viewers::python(workspace.package(PROFILE)?)?.into(),
-    )];
-    run_prebuilt(
-        workspace,
-        PROFILE,
-        &Tests {
-            args: &["--ignored"],
-            env,
-        },
-    )
+    let env = vec![(viewers::PYTHON, viewers::python(workspace.package(PROFILE)?)?.into())];
+    run_prebuilt(workspace, PROFILE, &Tests { args: &["--ignored"], env })
 }
 
 /// Runs one package's tests from the `host` step's build. Selecting just that package would
@@ -110,29 +58,18 @@ fn loom(workspace: &Workspace) -> Result<Outcome> {
             .env("CARGO_TARGET_DIR", workspace.target_dir.join("loom"))
             .env("RUSTFLAGS", "--cfg loom"),
     )?;
-    Tests {
-        args: &["loom"],
-        env: Vec::new(),
-    }
-    .run(&built, &[workspace.package(KERNELS)?])?;
+    Tests { args: &["loom"], env: Vec::new() }.run(&built, &[workspace.package(KERNELS)?])?;
     Ok(Outcome::Passed)
 }
 
 fn gpu(workspace: &Workspace) -> Result<Outcome> {
     if !gpu::present() {
-        return Ok(Outcome::Skipped(format!(
-            "{}, so no GPU test ran",
-            gpu::ABSENT
-        )));
+        return Ok(Outcome::Skipped(format!("{}, so no GPU test ran", gpu::ABSENT)));
     }
     let packages = workspace.task_packages();
     for variant in Variant::ALL {
         let built = Built::by(variant.build(&packages)?.arg("--tests"))?;
-        Tests {
-            args: gpu::TESTS,
-            env: Vec::new(),
-        }
-        .run(&built, &packages)?;
+        Tests { args: gpu::TESTS, env: Vec::new() }.run(&built, &packages)?;
     }
     Ok(Outcome::Passed)
 }

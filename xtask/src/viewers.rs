@@ -18,11 +18,7 @@ pub fn unavailable() -> Option<String> {
     if on_path("chromium").is_none() {
         return Some("`chromium` is not on PATH".to_owned());
     }
-    let probe = || {
-        Command::new("python3")
-            .args(["-c", "import ensurepip, venv"])
-            .output()
-    };
+    let probe = || Command::new("python3").args(["-c", "import ensurepip, venv"]).output();
     let usable = env::var_os(PYTHON).is_some() || probe().is_ok_and(|out| out.status.success());
     (!usable).then(|| format!("there is no `python3` with venv, and {PYTHON} is not set"))
 }
@@ -38,22 +34,9 @@ pub fn python(profile: &Package) -> Result<PathBuf> {
     let venv = tools::dir().join("venv");
     let (python, installed) = (venv.join("bin/python"), venv.join("requirements.txt"));
     if !python.exists() || fs::read(&installed).ok().as_ref() != Some(&wanted) {
-        Command::new("python3")
-            .args(["-m", "venv", "--clear"])
-            .arg(&venv)
-            .run()?;
-        let install = [
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--disable-pip-version-check",
-            "-r",
-        ];
-        Command::new(&python)
-            .args(install)
-            .arg(&requirements)
-            .run()?;
+        Command::new("python3").args(["-m", "venv", "--clear"]).arg(&venv).run()?;
+        let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+        Command::new(&python).args(install).arg(&requirements).run()?;
         fs::write(&installed, wanted)?;
     }
     Ok(python)

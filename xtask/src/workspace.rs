@@ -33,15 +33,11 @@ pub struct Package {
 
 impl Workspace {
     pub fn load() -> Result<Self> {
-        let json = cargo::command("metadata")
-            .args(["--no-deps", "--format-version=1"])
-            .read()?;
+        let json = cargo::command("metadata").args(["--no-deps", "--format-version=1"]).read()?;
         let metadata: Value = serde_json::from_str(&json)?;
         Ok(Self {
             target_dir: text(&metadata["target_directory"]).into(),
-            packages: items(&metadata["packages"])
-                .map(Package::from_json)
-                .collect(),
+            packages: items(&metadata["packages"]).map(Package::from_json).collect(),
         })
     }
 
@@ -51,10 +47,7 @@ impl Workspace {
     }
 
     pub fn task_packages(&self) -> Vec<&Package> {
-        self.packages
-            .iter()
-            .filter(|package| package.has_tasks)
-            .collect()
+        self.packages.iter().filter(|package| package.has_tasks).collect()
     }
 }
 

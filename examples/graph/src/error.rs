@@ -13,10 +13,7 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(source: &Path, problem: Problem) -> Self {
-        Self {
-            source: source.to_owned(),
-            problem,
-        }
+        Self { source: source.to_owned(), problem }
     }
 }
 
@@ -41,9 +38,6 @@ pub(crate) struct Problem {
 
 impl<T: Into<String>> From<T> for Problem {
     fn from(cause: T) -> Self {
-        Self {
-            line: None,
-            cause: cause.into(),
-        }
+        Self { line: None, cause: cause.into() }
     }
 }

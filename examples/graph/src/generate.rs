@@ -17,11 +17,7 @@ const fn in_16_bits(probability: f64) -> u16 {
 }
 
 fn size(text: &str, name: &str, max: u32) -> Result<u32, Problem> {
-    let size = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|size| (1..=max).contains(size));
+    let size = text.trim().parse().ok().filter(|size| (1..=max).contains(size));
     size.ok_or_else(|| format!("{name} must be a whole number from 1 to {max}").into())
 }
 
@@ -35,10 +31,7 @@ pub(crate) fn grid(side: &str) -> Result<Graph, Problem> {
             (column + 1 < side).then_some(from + 1),
             (row + 1 < side).then_some(from + side),
         ];
-        neighbours
-            .into_iter()
-            .flatten()
-            .map(move |to| (from, to, 1.0))
+        neighbours.into_iter().flatten().map(move |to| (from, to, 1.0))
     });
     Ok(Graph::from_sorted(side * side, edges))
 }
@@ -47,17 +40,10 @@ pub(crate) fn rmat(scale: &str) -> Result<Graph, Problem> {
     let scale = size(scale, "the scale", MAX_SCALE)?;
     let count = (EDGE_FACTOR << scale) as usize;
     let mut keys = Vec::new();
-    keys.try_reserve_exact(count)
-        .map_err(|_| "there is too little memory; lower the scale")?;
-    keys.par_extend(
-        (0..count)
-            .into_par_iter()
-            .map(|index| rmat_edge(scale, index as u64)),
-    );
+    keys.try_reserve_exact(count).map_err(|_| "there is too little memory; lower the scale")?;
+    keys.par_extend((0..count).into_par_iter().map(|index| rmat_edge(scale, index as u64)));
     keys.par_sort_unstable();
-    let edges = keys
-        .into_iter()
-        .map(|key| ((key >> 32) as u32, key as u32, 1.0));
+    let edges = keys.into_iter().map(|key| ((key >> 32) as u32, key as u32, 1.0));
     Ok(Graph::from_sorted(1 << scale, edges))
 }
 
@@ -69,10 +55,7 @@ fn rmat_edge(scale: u32, index: u64) -> u64 {
         if level % 4 == 0 {
             bits = splitmix64(index * 8 + level / 4);
         }
-        let quadrant: u64 = THRESHOLDS
-            .iter()
-            .map(|&limit| u64::from(bits as u16 >= limit))
-            .sum();
+        let quadrant: u64 = THRESHOLDS.iter().map(|&limit| u64::from(bits as u16 >= limit)).sum();
         key = key << 1 | (quadrant >> 1) << 32 | quadrant & 1;
         bits >>= 16;
     }

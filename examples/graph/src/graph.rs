@@ -52,11 +52,7 @@ impl Graph {
             previous = Some((from, to));
         }
         offsets.resize(vertices as usize + 1, targets.len() as u32);
-        Self {
-            offsets,
-            targets,
-            weights,
-        }
+        Self { offsets, targets, weights }
     }
 
     /// The number of vertices.
@@ -92,8 +88,7 @@ impl Graph {
             offsets[vertex] += offsets[vertex - 1];
         }
         let mut next = offsets.clone();
-        let (mut targets, mut weights) =
-            (vec![0; self.targets.len()], vec![0.0; self.targets.len()]);
+        let (mut targets, mut weights) = (vec![0; self.targets.len()], vec![0.0; self.targets.len()]);
         for from in 0..self.vertices() {
             for edge in self.edges_of(from) {
                 let slot = &mut next[self.targets[edge] as usize];
@@ -102,11 +97,7 @@ impl Graph {
                 *slot += 1;
             }
         }
-        Self {
-            offsets,
-            targets,
-            weights,
-        }
+        Self { offsets, targets, weights }
     }
 
     /// The graph with an edge of weight 1 each way between any two distinct vertices that an edge
@@ -117,10 +108,7 @@ impl Graph {
             let mut targets = [self.neighbours(from), reversed.neighbours(from)].concat();
             targets.sort();
             targets.dedup();
-            targets
-                .into_iter()
-                .filter(move |&to| to != from)
-                .map(move |to| (from, to, 1.0))
+            targets.into_iter().filter(move |&to| to != from).map(move |to| (from, to, 1.0))
         });
         Self::from_sorted(self.vertices(), edges)
     }

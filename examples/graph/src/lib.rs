@@ -52,14 +52,11 @@ impl Graph {
 }
 
 fn read(path: &Path) -> Result<Graph, Problem> {
-    let bytes = fs::read(path).map_err(|error| {
-        format!("{error}; give a Matrix Market file, an edge list, rmat:SCALE or grid:SIDE")
-    })?;
+    let bytes = fs::read(path)
+        .map_err(|error| format!("{error}; give a Matrix Market file, an edge list, rmat:SCALE or grid:SIDE"))?;
     let text = text::decode(bytes)?;
     // Without its banner, a matrix would pass for an edge list and its size line for an edge.
-    let named_matrix = path
-        .extension()
-        .is_some_and(|ext| ext.eq_ignore_ascii_case("mtx"));
+    let named_matrix = path.extension().is_some_and(|ext| ext.eq_ignore_ascii_case("mtx"));
     if named_matrix || matrix_market::banner(&text).is_some() {
         matrix_market::parse(&text)
     } else {

@@ -12,45 +12,34 @@ const EXAMPLE: &str = "`%%MatrixMarket matrix coordinate real general`";
 /// The banner, if one comes before the first line of numbers.
 pub(crate) fn banner(text: &str) -> Option<Line<'_>> {
     let is_banner = |line: &Line| {
-        let name = line
-            .text
-            .trim_start_matches(|c| c == '%' || text::is_wrapping(c));
-        name.get(..12)
-            .is_some_and(|name| name.eq_ignore_ascii_case("matrixmarket"))
+        let name = line.text.trim_start_matches(|c| c == '%' || text::is_wrapping(c));
+        name.get(..12).is_some_and(|name| name.eq_ignore_ascii_case("matrixmarket"))
     };
     let starts_with_digit = |line: &Line| line.text.starts_with(|c: char| c.is_ascii_digit());
-    text::lines(text)
-        .take_while(|line| !starts_with_digit(line))
-        .find(is_banner)
+    text::lines(text).take_while(|line| !starts_with_digit(line)).find(is_banner)
 }
 
 pub(crate) fn parse(text: &str) -> Result<Graph, Problem> {
-    let banner =
-        banner(text).ok_or(format!("the first line must be a banner such as {EXAMPLE}"))?;
+    let banner = banner(text).ok_or(format!("the first line must be a banner such as {EXAMPLE}"))?;
     let form = Form::parse(banner.text).map_err(|cause| banner.problem(cause))?;
     let mut rows = text::rows(text);
-    let size_line = rows
-        .next()
-        .ok_or("the size line, `rows columns entries`, is missing")?;
+    let size_line = rows.next().ok_or("the size line, `rows columns entries`, is missing")?;
     let size = Size::parse(&size_line, &form).map_err(|cause| size_line.problem(cause))?;
     let entries = rows.map(|row| entry(&row, &form, &size).map_err(|cause| row.problem(cause)));
     let mut edges = entries.collect::<Result<Vec<_>, _>>()?;
     if edges.len() as u64 != size.entries {
         let (promised, found) = (size.entries, edges.len());
-        return Err(size_line.problem(format!(
-            "the size line promises {promised} entries, but {found} follow; is the file complete?"
-        )));
+        return Err(size_line
+            .problem(format!("the size line promises {promised} entries, but {found} follow; is the file complete?")));
     }
     if let Some(sign) = form.mirror {
-        if let Some(row) = first_mirrored(&edges).and_then(|index| text::rows(text).nth(index + 1))
-        {
+        if let Some(row) = first_mirrored(&edges).and_then(|index| text::rows(text).nth(index + 1)) {
             return Err(row.problem(
                 "this entry's mirror image is listed too; list one triangle, or declare the matrix `general`",
             ));
         }
         let off_diagonal = edges.iter().filter(|(from, to, _)| from != to);
-        let mirrored =
-            Vec::from_iter(off_diagonal.map(|&(from, to, weight)| (to, from, sign * weight)));
+        let mirrored = Vec::from_iter(off_diagonal.map(|&(from, to, weight)| (to, from, sign * weight)));
         edges.extend(mirrored);
     }
     Graph::from_edges(size.rows.max(size.columns), edges)
@@ -101,20 +90,11 @@ impl Size {
         let [rows, columns, entries] = line.fields()[..] else {
             return Err("expected the size line, `rows columns entries`".to_owned());
         };
-        let (rows, columns) = (
-            dimension(rows, "the row count")?,
-            dimension(columns, "the column count")?,
-        );
+        let (rows, columns) = (dimension(rows, "the row count")?, dimension(columns, "the column count")?);
         if form.mirror.is_some() && rows != columns {
-            return Err(format!(
-                "a symmetric matrix must be square, not {rows} by {columns}"
-            ));
+            return Err(format!("a symmetric matrix must be square, not {rows} by {columns}"));
         }
-        Ok(Self {
-            rows,
-            columns,
-            entries: number::whole(entries, "the entry count")?,
-        })
+        Ok(Self { rows, columns, entries: number::whole(entries, "the entry count")? })
     }
 }
 

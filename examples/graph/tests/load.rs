@@ -11,11 +11,7 @@ fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Graph, Error> {
 }
 
 fn edges(graph: &Graph) -> Vec<(u32, u32, f64)> {
-    let of = |from| {
-        graph
-            .edges_of(from)
-            .map(move |edge| (from, graph.targets[edge], graph.weights[edge]))
-    };
+    let of = |from| graph.edges_of(from).map(move |edge| (from, graph.targets[edge], graph.weights[edge]));
     (0..graph.vertices()).flat_map(of).collect()
 }
 
@@ -53,47 +49,26 @@ fn other_encodings_are_read() {
 #[test]
 fn one_triangle_is_mirrored_and_the_diagonal_is_not() {
     let symmetric = "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n";
-    assert_eq!(
-        edges(&load("a.mtx", symmetric).unwrap()),
-        [(0, 1, 1.0), (1, 0, 1.0), (1, 1, 1.0)]
-    );
+    assert_eq!(edges(&load("a.mtx", symmetric).unwrap()), [(0, 1, 1.0), (1, 0, 1.0), (1, 1, 1.0)]);
     let skew = "%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 4\n";
-    assert_eq!(
-        edges(&load("a.mtx", skew).unwrap()),
-        [(0, 1, -4.0), (1, 0, 4.0)]
-    );
+    assert_eq!(edges(&load("a.mtx", skew).unwrap()), [(0, 1, -4.0), (1, 0, 4.0)]);
 }
 
 #[test]
 fn a_bad_edge_list_gets_its_name_line_and_cause() {
     let cases = [
         ("", "g.csv: the file is empty"),
-        (
-            "ann bob\nbob cy\n",
-            "g.csv:1: expected an edge on each line",
-        ),
-        (
-            "O,1\n1,2\n",
-            "g.csv:1: the vertex `O` is not a whole number",
-        ),
-        (
-            "0,1\r\n\r\n1,-2\r\n",
-            "g.csv:3: the vertex `-2` is not a whole number",
-        ),
+        ("ann bob\nbob cy\n", "g.csv:1: expected an edge on each line"),
+        ("O,1\n1,2\n", "g.csv:1: the vertex `O` is not a whole number"),
+        ("0,1\r\n\r\n1,-2\r\n", "g.csv:3: the vertex `-2` is not a whole number"),
         ("0,1,2\n1,2\n", "g.csv:2: expected 3 fields"),
         ("0,1,2,3\n", "g.csv:1: expected `from to [weight]`"),
         (",a,b\n0,1,2\n", "g.csv:2: expected `from to [weight]`"),
         ("\tfrom\tto\n0\t1\t2\n", "g.csv:1: the header has 2 columns"),
         ("0;1;1,250\n", "g.csv:1: the weight `1,250` is ambiguous"),
         ("0;1.000\n", "g.csv:1: the vertex `1.000` is ambiguous"),
-        (
-            "0 1 NaN\n",
-            "g.csv:1: the weight `NaN` is not a finite number",
-        ),
-        (
-            "0 4000000000\n",
-            "g.csv:1: the vertex 4000000000 is over the limit",
-        ),
+        ("0 1 NaN\n", "g.csv:1: the weight `NaN` is not a finite number"),
+        ("0 4000000000\n", "g.csv:1: the vertex 4000000000 is over the limit"),
         ("PK\x03\x04", "g.csv: this is a compressed file"),
         ("0\x001\0", "g.csv: this is not a text file"),
     ];
@@ -107,58 +82,20 @@ fn a_bad_edge_list_gets_its_name_line_and_cause() {
 fn a_bad_matrix_gets_its_name_line_and_cause() {
     let symmetric = REAL.replace("general", "symmetric");
     let cases = [
-        (
-            "",
-            "2 2 1\n1 2 1\n",
-            "a.mtx: the first line must be a banner",
-        ),
-        (
-            &REAL.replace("real", "complex"),
-            "",
-            "a.mtx:1: `complex` is not supported",
-        ),
-        (
-            &REAL.replace("coordinate", "array"),
-            "",
-            "a.mtx:1: `array` is not supported",
-        ),
+        ("", "2 2 1\n1 2 1\n", "a.mtx: the first line must be a banner"),
+        (&REAL.replace("real", "complex"), "", "a.mtx:1: `complex` is not supported"),
+        (&REAL.replace("coordinate", "array"), "", "a.mtx:1: `array` is not supported"),
         (REAL, "", "a.mtx: the size line"),
-        (
-            REAL,
-            "2 2 99999999999\n1 2 1\n",
-            "a.mtx:2: the size line promises 99999999999",
-        ),
-        (
-            REAL,
-            "2 9999999999 0\n",
-            "a.mtx:2: the column count 9999999999 is outside",
-        ),
-        (
-            REAL,
-            "2 2 1\n0 1 1\n",
-            "a.mtx:3: the row 0 is outside 1 to 2",
-        ),
+        (REAL, "2 2 99999999999\n1 2 1\n", "a.mtx:2: the size line promises 99999999999"),
+        (REAL, "2 9999999999 0\n", "a.mtx:2: the column count 9999999999 is outside"),
+        (REAL, "2 2 1\n0 1 1\n", "a.mtx:3: the row 0 is outside 1 to 2"),
         (REAL, "2 2 1\n1 2\n", "a.mtx:3: expected `row column value`"),
-        (
-            &symmetric,
-            "2 3 0\n",
-            "a.mtx:2: a symmetric matrix must be square",
-        ),
-        (
-            &symmetric,
-            "2 2 2\n1 2 1\n2 1 1\n",
-            "a.mtx:4: this entry's mirror image",
-        ),
-        (
-            &REAL.replace("general", "skew-symmetric"),
-            "2 2 1\n1 1 1\n",
-            "a.mtx:3: a skew",
-        ),
+        (&symmetric, "2 3 0\n", "a.mtx:2: a symmetric matrix must be square"),
+        (&symmetric, "2 2 2\n1 2 1\n2 1 1\n", "a.mtx:4: this entry's mirror image"),
+        (&REAL.replace("general", "skew-symmetric"), "2 2 1\n1 1 1\n", "a.mtx:3: a skew"),
     ];
     for (banner, rest, expected) in cases {
-        let error = load("a.mtx", [banner, rest].concat())
-            .unwrap_err()
-            .to_string();
+        let error = load("a.mtx", [banner, rest].concat()).unwrap_err().to_string();
         assert!(error.contains(expected), "{rest:?}: {error}");
     }
 }
@@ -166,24 +103,15 @@ fn a_bad_matrix_gets_its_name_line_and_cause() {
 #[test]
 fn a_bad_source_says_what_is_allowed() {
     let error = |source| Graph::load(source).unwrap_err().to_string();
-    assert_eq!(
-        error("rmat:40"),
-        "rmat:40: the scale must be a whole number from 1 to 26"
-    );
-    assert_eq!(
-        error("grid:0"),
-        "grid:0: the side must be a whole number from 1 to 16384"
-    );
+    assert_eq!(error("rmat:40"), "rmat:40: the scale must be a whole number from 1 to 26");
+    assert_eq!(error("grid:0"), "grid:0: the side must be a whole number from 1 to 16384");
     assert!(error("mesh:3").ends_with("rmat:SCALE or grid:SIDE"));
 }
 
 #[test]
 fn edges_are_reversed_and_made_undirected() {
     let graph = load("g", "0 1 2\n1 0 3\n1 1 4\n3 0 5\n").unwrap();
-    assert_eq!(
-        edges(&graph.transposed()),
-        [(0, 1, 3.0), (0, 3, 5.0), (1, 0, 2.0), (1, 1, 4.0)]
-    );
+    assert_eq!(edges(&graph.transposed()), [(0, 1, 3.0), (0, 3, 5.0), (1, 0, 2.0), (1, 1, 4.0)]);
     let undirected = [(0, 1, 1.0), (0, 3, 1.0), (1, 0, 1.0), (3, 0, 1.0)];
     assert_eq!(edges(&graph.undirected_without_loops()), undirected);
 }
@@ -201,19 +129,13 @@ fn rmat_is_repeatable_and_follows_its_probabilities_at_every_level() {
     let graph = Graph::load("rmat:11").unwrap();
     assert_eq!(graph, Graph::load("rmat:11").unwrap());
     let drawn = 16.0 * 2048.0;
-    assert_eq!(
-        (graph.vertices(), graph.weights.iter().sum()),
-        (2048, drawn)
-    );
+    assert_eq!((graph.vertices(), graph.weights.iter().sum()), (2048, drawn));
     for level in 0..11 {
         let mut shares = [0.0; 4];
         for (from, to, weight) in edges(&graph) {
             shares[((from >> level & 1) * 2 + (to >> level & 1)) as usize] += weight / drawn;
         }
-        let close = shares
-            .iter()
-            .zip([0.57, 0.19, 0.19, 0.05])
-            .all(|(a, b)| (a - b).abs() < 0.01);
+        let close = shares.iter().zip([0.57, 0.19, 0.19, 0.05]).all(|(a, b)| (a - b).abs() < 0.01);
         assert!(close, "level {level}: {shares:?}");
     }
 }

@@ -5,24 +5,15 @@ use crate::fixture::Fixture;
 #[test]
 #[ignore = "needs rust-src"]
 fn features_reach_the_device_and_switch_back() {
-    let expression =
-        "7000 + cfg!(feature = \"usual\") as u32 + 10 * cfg!(feature = \"extra\") as u32";
+    let expression = "7000 + cfg!(feature = \"usual\") as u32 + 10 * cfg!(feature = \"extra\") as u32";
     let fixture = Fixture::new("features", expression);
     let plain = fixture.run_with_cuda(&[]);
-    for text in [
-        ".version 7.0",
-        ".target sm_75",
-        ".entry gtap_features",
-        "7001",
-    ] {
+    for text in [".version 7.0", ".target sm_75", ".entry gtap_features", "7001"] {
         plain.assert_ptx_has(text);
     }
     assert!(!plain.ptx().contains("with profiling"));
 
-    let other = fixture.cargo(
-        "run --no-default-features --features=cuda,profiling,extra",
-        &[],
-    );
+    let other = fixture.cargo("run --no-default-features --features=cuda,profiling,extra", &[]);
     other.assert_ptx_has("7010");
     other.assert_ptx_has("with profiling");
     // The build script runs again, and finds a device build that is fresh but not the latest.
@@ -32,11 +23,7 @@ fn features_reach_the_device_and_switch_back() {
 
     let lopsided = fixture.cargo("run --features=cuda,kernels/profiling,extra", &[]);
     assert!(!lopsided.ptx().contains("with profiling"));
-    fixture.edit(
-        "app/Cargo.toml",
-        "extra = []",
-        "extra = ['kernels/profiling']",
-    );
+    fixture.edit("app/Cargo.toml", "extra = []", "extra = ['kernels/profiling']");
     let lopsided = fixture.cargo("run --features=cuda,extra", &[]);
     lopsided.assert_fails_with(&["turn it on for gtap-runtime only"]);
 }
@@ -45,19 +32,10 @@ fn features_reach_the_device_and_switch_back() {
 #[ignore = "needs rust-src"]
 fn panic_messages_follow_the_profile_then_the_builder_then_the_environment() {
     let fixture = Fixture::new("messages", "1");
-    let on = |line, variables| {
-        fixture
-            .cargo(line, variables)
-            .ptx()
-            .contains("with panic-messages")
-    };
+    let on = |line, variables| fixture.cargo(line, variables).ptx().contains("with panic-messages");
     assert!(on("run --features=cuda", &[]));
     assert!(!on("run --features=cuda --release", &[]));
-    fixture.edit(
-        "app/build.rs",
-        "compile_tasks()",
-        "Build::new().panic_messages(false).run()",
-    );
+    fixture.edit("app/build.rs", "compile_tasks()", "Build::new().panic_messages(false).run()");
     assert!(!on("run --features=cuda", &[]));
     assert!(on("run --features=cuda", &[("GTAP_PANIC_MESSAGES", "1")]));
 }
@@ -66,18 +44,9 @@ fn panic_messages_follow_the_profile_then_the_builder_then_the_environment() {
 #[ignore = "needs rust-src"]
 fn the_architecture_and_flags_can_be_chosen() {
     let fixture = Fixture::new("flags", "if cfg!(tuned) { 7002 } else { 7001 }");
-    fixture.edit(
-        "app/build.rs",
-        "compile_tasks()",
-        "Build::new().arch(\"sm_90\").run()",
-    );
-    fixture
-        .run_with_cuda(&[])
-        .assert_ptx_has(".version 7.8\n.target sm_90");
-    let chosen = [
-        ("GTAP_ARCH", "sm_75"),
-        ("GTAP_DEVICE_RUSTFLAGS", "--cfg tuned"),
-    ];
+    fixture.edit("app/build.rs", "compile_tasks()", "Build::new().arch(\"sm_90\").run()");
+    fixture.run_with_cuda(&[]).assert_ptx_has(".version 7.8\n.target sm_90");
+    let chosen = [("GTAP_ARCH", "sm_75"), ("GTAP_DEVICE_RUSTFLAGS", "--cfg tuned")];
     let chosen = fixture.run_with_cuda(&chosen);
     chosen.assert_ptx_has(".target sm_75");
     chosen.assert_ptx_has("7002");
@@ -88,16 +57,9 @@ fn the_architecture_and_flags_can_be_chosen() {
 fn it_rebuilds_when_and_only_when_task_code_changes() {
     let expression = "helper::N + option_env!(\"WORD\").map_or(0, str::len) as u32";
     let fixture = Fixture::new("rebuilds", expression);
-    fixture.write(
-        "helper/Cargo.toml",
-        "[package]\nname = 'helper'\nedition = '2024'\n",
-    );
+    fixture.write("helper/Cargo.toml", "[package]\nname = 'helper'\nedition = '2024'\n");
     fixture.write("helper/src/lib.rs", "#![no_std]\npub const N: u32 = 7000;");
-    fixture.edit(
-        "app/Cargo.toml",
-        "kernels = {",
-        "helper.path = '../helper'\nkernels = {",
-    );
+    fixture.edit("app/Cargo.toml", "kernels = {", "helper.path = '../helper'\nkernels = {");
     fixture.run_with_cuda(&[]).assert_ptx_has("7000");
     assert!(!fixture.run_with_cuda(&[]).ran_build_script());
 
@@ -109,9 +71,7 @@ fn it_rebuilds_when_and_only_when_task_code_changes() {
     fixture.run_with_cuda(&[]).assert_ptx_has("7010");
     fixture.edit("helper/src/lib.rs", "7000", "8000");
     fixture.run_with_cuda(&[]).assert_ptx_has("8010");
-    fixture
-        .run_with_cuda(&[("WORD", "abc")])
-        .assert_ptx_has("8013");
+    fixture.run_with_cuda(&[("WORD", "abc")]).assert_ptx_has("8013");
 }
 
 #[test]
@@ -119,11 +79,7 @@ fn it_rebuilds_when_and_only_when_task_code_changes() {
 fn a_task_package_can_depend_on_another_in_one_parallel_build() {
     let fixture = Fixture::new("outer", "{ use inner as _; 7001 }");
     fixture.add_package("inner", "inner", "7002");
-    fixture.edit(
-        "app/Cargo.toml",
-        "kernels = {",
-        "inner.path = '../inner'\nkernels = {",
-    );
+    fixture.edit("app/Cargo.toml", "kernels = {", "inner.path = '../inner'\nkernels = {");
     let built = fixture.run_with_cuda(&[]);
     built.assert_ptx_has(".entry gtap_outer");
     built.assert_ptx_has(".entry gtap_inner");
@@ -133,13 +89,9 @@ fn a_task_package_can_depend_on_another_in_one_parallel_build() {
 #[ignore = "needs rust-src"]
 fn rustc_reports_errors_in_the_users_file() {
     let fixture = Fixture::new("errors", "\"text\"");
-    fixture
-        .run_with_cuda(&[])
-        .assert_fails_with(&["mismatched types", "app/src/lib.rs:6:15"]);
+    fixture.run_with_cuda(&[]).assert_fails_with(&["mismatched types", "app/src/lib.rs:6:15"]);
     fixture.edit("app/src/lib.rs", "#![no_std]", "");
-    fixture
-        .run_with_cuda(&[])
-        .assert_fails_with(&["must be `#![no_std]`"]);
+    fixture.run_with_cuda(&[]).assert_fails_with(&["must be `#![no_std]`"]);
 }
 
 #[test]
@@ -153,14 +105,12 @@ fn code_that_cannot_work_on_the_gpu_is_rejected_all_at_once() {
         TOTAL += input;
         rand() + HITS.fetch_add(1, AcqRel) + TOTAL
     }";
-    Fixture::new("rejected", expression)
-        .run_with_cuda(&[])
-        .assert_fails_with(&[
-            "calls `rand`, which nothing defines",
-            "`fetch_add` of `core::sync::atomic` (in `gtap_rejected`",
-            "writable static `rejected::gtap_rejected::HITS`",
-            "writable static `rejected::gtap_rejected::TOTAL`",
-        ]);
+    Fixture::new("rejected", expression).run_with_cuda(&[]).assert_fails_with(&[
+        "calls `rand`, which nothing defines",
+        "`fetch_add` of `core::sync::atomic` (in `gtap_rejected`",
+        "writable static `rejected::gtap_rejected::HITS`",
+        "writable static `rejected::gtap_rejected::TOTAL`",
+    ]);
 }
 
 #[test]

@@ -39,17 +39,11 @@ pub extern \"ptx-kernel\" fn gtap_{name}(input: u32, counter: &mut u32, output: 
 
 impl Fixture {
     pub fn new(name: &'static str, expression: &str) -> Self {
-        let fixture = Self {
-            name,
-            root: scratch().join(format!("workspace {name}")),
-        };
+        let fixture = Self { name, root: scratch().join(format!("workspace {name}")) };
         if fixture.root.exists() {
             fs::remove_dir_all(&fixture.root).unwrap();
         }
-        fixture.write(
-            "Cargo.toml",
-            "[workspace]\nresolver = '3'\nmembers = ['app']\n",
-        );
+        fixture.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['app']\n");
         fixture.add_package("app", name, expression);
         fixture.write("app/src/main.rs", MAIN);
         fixture
@@ -79,10 +73,7 @@ kernels = {{ package = "gtap-kernels", path = '{GTAP_BUILD}/tests/mocks/kernels'
 "#
         );
         self.write(&format!("{dir}/Cargo.toml"), &manifest);
-        self.write(
-            &format!("{dir}/build.rs"),
-            "fn main() { gtap_build::compile_tasks(); }",
-        );
+        self.write(&format!("{dir}/build.rs"), "fn main() { gtap_build::compile_tasks(); }");
         self.write(&format!("{dir}/src/lib.rs"), &library(name, expression));
     }
 
@@ -110,13 +101,7 @@ kernels = {{ package = "gtap-kernels", path = '{GTAP_BUILD}/tests/mocks/kernels'
         }
         let output = command
             .args(line.split(' '))
-            .args([
-                "--package",
-                self.name,
-                "--verbose",
-                "--offline",
-                "--color=never",
-            ])
+            .args(["--package", self.name, "--verbose", "--offline", "--color=never"])
             .current_dir(&self.root)
             .env("CARGO_TARGET_DIR", scratch().join("target folder"))
             .env("CARGO_BUILD_BUILD_DIR", scratch().join("target folder"))
@@ -125,11 +110,7 @@ kernels = {{ package = "gtap-kernels", path = '{GTAP_BUILD}/tests/mocks/kernels'
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let succeeded = output.status.success();
-        Outcome {
-            succeeded,
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Outcome { succeeded, stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
     pub fn run_with_cuda(&self, variables: &[(&str, &str)]) -> Outcome {
@@ -151,22 +132,14 @@ impl Outcome {
 
     #[track_caller]
     pub fn assert_ptx_has(&self, text: &str) {
-        assert!(
-            self.ptx().contains(text),
-            "no `{text}` in:\n{}",
-            self.stdout
-        );
+        assert!(self.ptx().contains(text), "no `{text}` in:\n{}", self.stdout);
     }
 
     #[track_caller]
     pub fn assert_fails_with(&self, phrases: &[&str]) {
         assert!(!self.succeeded, "the build succeeded:\n{}", self.stdout);
         for phrase in phrases {
-            assert!(
-                self.stderr.contains(phrase),
-                "no `{phrase}` in:\n{}",
-                self.stderr
-            );
+            assert!(self.stderr.contains(phrase), "no `{phrase}` in:\n{}", self.stderr);
         }
     }
 

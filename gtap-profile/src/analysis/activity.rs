@@ -19,10 +19,7 @@ pub(crate) struct Level {
     /// `executing`, weighted by the share of lanes that ran.
     pub useful: f64,
     /// The part of `executing` that is known only from time buckets.
-    #[cfg_attr(
-        not(feature = "plot"),
-        expect(dead_code, reason = "only the pictures show it")
-    )]
+    #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only the pictures show it"))]
     pub from_buckets: f64,
     pub scheduling: f64,
     /// Workers of which nothing was recorded.
@@ -67,26 +64,16 @@ impl Activity {
             scheduling: Bins::new(window, slices),
             unrecorded: Bins::new(window, slices),
         };
-        let worker_shares = selection
-            .workers
-            .iter()
-            .map(|&id| counter.add(&run.workers[id]))
-            .collect();
-        let parts = counter
-            .executing
-            .finish()
-            .into_iter()
-            .zip(counter.scheduling.finish())
-            .zip(counter.unrecorded.finish());
-        let levels = parts.map(
-            |(([executing, useful], [scheduling]), [from_buckets, unknown])| Level {
-                executing,
-                useful,
-                from_buckets,
-                scheduling,
-                unknown,
-            },
-        );
+        let worker_shares = selection.workers.iter().map(|&id| counter.add(&run.workers[id])).collect();
+        let parts =
+            counter.executing.finish().into_iter().zip(counter.scheduling.finish()).zip(counter.unrecorded.finish());
+        let levels = parts.map(|(([executing, useful], [scheduling]), [from_buckets, unknown])| Level {
+            executing,
+            useful,
+            from_buckets,
+            scheduling,
+            unknown,
+        });
         Self {
             window,
             workers: selection.workers.len(),
@@ -102,8 +89,7 @@ impl Activity {
 
     /// The slice that holds an instant.
     pub fn slice_at(&self, time_ns: u64) -> usize {
-        ((self.window.offset_ns(time_ns) as f64 / self.slice_ns()) as usize)
-            .min(self.levels.len() - 1)
+        ((self.window.offset_ns(time_ns) as f64 / self.slice_ns()) as usize).min(self.levels.len() - 1)
     }
 
     /// A quantity's share of all the workers' time.
@@ -137,13 +123,9 @@ impl Counter<'_> {
     /// Counts a worker, and gives the share of the window that it executed.
     fn add(&mut self, worker: &Worker) -> f64 {
         for (span, bucket) in bucket_spans(worker).zip(&worker.buckets) {
-            self.scheduling.add(
-                span,
-                [(bucket.scheduling_ns as f64 / span.len_ns().max(1) as f64).min(1.0)],
-            );
+            self.scheduling.add(span, [(bucket.scheduling_ns as f64 / span.len_ns().max(1) as f64).min(1.0)]);
         }
-        (self.add_recorded(worker) as f64 + self.add_unrecorded(worker))
-            / self.window.len_ns() as f64
+        (self.add_recorded(worker) as f64 + self.add_unrecorded(worker)) / self.window.len_ns() as f64
     }
 
     fn add_recorded(&mut self, worker: &Worker) -> u64 {
@@ -151,10 +133,7 @@ impl Counter<'_> {
         let (mut executing_ns, mut last_end) = (0_u64, u64::MAX);
         for interval in &worker.intervals {
             let span = Span::from(&interval);
-            self.executing.add(
-                span,
-                [1.0, if together { lane_use(&interval) } else { 1.0 }],
-            );
+            self.executing.add(span, [1.0, if together { lane_use(&interval) } else { 1.0 }]);
             executing_ns = executing_ns.saturating_add(span.within(self.window).len_ns());
             let gap = Span::new(last_end, span.start_ns);
             if !self.scheduling_measured && gap.len_ns() <= SCHEDULING_GAP_NS {
@@ -170,21 +149,14 @@ impl Counter<'_> {
         let mut totals = Totals::unrecorded(worker);
         if totals.batches == 0 && !stretches.is_empty() {
             // The recorded batches are the best guess at how full the others were.
-            worker
-                .intervals
-                .iter()
-                .for_each(|interval| totals.add_interval(&interval));
+            worker.intervals.iter().for_each(|interval| totals.add_interval(&interval));
         }
         let lanes = totals.lane_use().filter(|_| lanes_run_together(self.run));
         let mut executing_ns = 0.0;
         for stretch in stretches {
             let share = stretch.executing.unwrap_or(0.0);
-            self.executing
-                .add(stretch.span, [share, share * lanes.unwrap_or(1.0)]);
-            self.unrecorded.add(
-                stretch.span,
-                [share, f64::from(stretch.executing.is_none())],
-            );
+            self.executing.add(stretch.span, [share, share * lanes.unwrap_or(1.0)]);
+            self.unrecorded.add(stretch.span, [share, f64::from(stretch.executing.is_none())]);
             executing_ns += share * stretch.span.within(self.window).len_ns() as f64;
         }
         executing_ns

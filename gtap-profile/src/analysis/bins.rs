@@ -14,12 +14,7 @@ pub(crate) struct Bins<const N: usize> {
 impl<const N: usize> Bins<N> {
     pub fn new(window: Span, count: usize) -> Self {
         let zeros = vec![[0.0; N]; count + 1];
-        Self {
-            window,
-            bins_per_ns: count as f64 / window.len_ns().max(1) as f64,
-            partial: zeros.clone(),
-            steps: zeros,
-        }
+        Self { window, bins_per_ns: count as f64 / window.len_ns().max(1) as f64, partial: zeros.clone(), steps: zeros }
     }
 
     /// Raises each quantity by its level for the length of `span`.
@@ -34,9 +29,7 @@ impl<const N: usize> Bins<N> {
         let bin = |position: f64| (position as u32 as usize).min(self.partial.len() - 1);
         let (first, last) = (bin(from), bin(to));
         let raise = |sums: &mut [f64; N], weight: f64| {
-            sums.iter_mut()
-                .zip(levels)
-                .for_each(|(sum, level)| *sum += level * weight);
+            sums.iter_mut().zip(levels).for_each(|(sum, level)| *sum += level * weight);
         };
         if first == last {
             return raise(&mut self.partial[first], to - from);
@@ -55,11 +48,7 @@ impl<const N: usize> Bins<N> {
         for (bin, step) in self.partial.iter_mut().zip(&self.steps) {
             for i in 0..N {
                 level[i] += step[i];
-                bin[i] = if bin[i] + level[i] > ROUNDING {
-                    bin[i] + level[i]
-                } else {
-                    0.0
-                };
+                bin[i] = if bin[i] + level[i] > ROUNDING { bin[i] + level[i] } else { 0.0 };
             }
         }
         self.partial

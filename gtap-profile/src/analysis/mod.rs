@@ -67,39 +67,23 @@ impl<'a> Analysis<'a> {
 
     /// Of the run with this id, if the profile has it.
     pub fn of_run(profile: &'a Profile, id: u64) -> Option<Self> {
-        Some(Self::of(
-            profile,
-            profile.runs.iter().find(|run| run.id == id)?,
-        ))
+        Some(Self::of(profile, profile.runs.iter().find(|run| run.id == id)?))
     }
 
     pub(crate) fn of(profile: &'a Profile, run: &'a Run) -> Self {
         let span = Span::of_run(run);
-        Self {
-            profile,
-            run,
-            span,
-            paging: Paging::ALL,
-            activity: OnceLock::new(),
-            totals: OnceLock::new(),
-        }
+        Self { profile, run, span, paging: Paging::ALL, activity: OnceLock::new(), totals: OnceLock::new() }
     }
 
     /// Keeps at most `limit` items of each list in the results, after skipping `offset`.
     #[must_use]
     pub fn page(self, offset: usize, limit: usize) -> Self {
-        Self {
-            paging: Paging { offset, limit },
-            ..self
-        }
+        Self { paging: Paging { offset, limit }, ..self }
     }
 
     pub(crate) fn activity(&self) -> &Activity {
         self.activity.get_or_init(|| {
-            let all = Selection {
-                workers: (0..self.run.workers.len()).collect(),
-                window: self.span,
-            };
+            let all = Selection { workers: (0..self.run.workers.len()).collect(), window: self.span };
             Activity::of(self.run, self.span, &all, SLICES)
         })
     }
@@ -117,35 +101,20 @@ impl<'a> Analysis<'a> {
     }
 
     pub(crate) fn function_name(&self, function: Option<u16>) -> Option<&'a str> {
-        self.run
-            .function_names
-            .get(usize::from(function?))
-            .map(String::as_str)
+        self.run.function_names.get(usize::from(function?)).map(String::as_str)
     }
 
     /// One line that says which run this is.
     pub(crate) fn heading(&self) -> String {
-        let label = self
-            .profile
-            .label
-            .as_deref()
-            .map(|label| text::shortened(label, 48) + ": ");
+        let label = self.profile.label.as_deref().map(|label| text::shortened(label, 48) + ": ");
         let workers = text::counted(self.run.workers.len() as u64, self.unit());
-        let mode = if self.run.mode == Mode::Thread {
-            "thread"
-        } else {
-            "block"
-        };
+        let mode = if self.run.mode == Mode::Thread { "thread" } else { "block" };
         let device = match (&self.run.device, self.run.backend) {
             (_, Some(Backend::Cpu)) => " on the CPU".to_owned(),
             (Some(device), _) => format!(" on {}", text::shortened(&device.name, 48)),
             _ => String::new(),
         };
-        format!(
-            "{}{workers} in {mode} mode{device}, {}",
-            label.unwrap_or_default(),
-            text::nanos(self.span.len_ns())
-        )
+        format!("{}{workers} in {mode} mode{device}, {}", label.unwrap_or_default(), text::nanos(self.span.len_ns()))
     }
 }
 

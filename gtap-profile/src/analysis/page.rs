@@ -18,22 +18,11 @@ pub(crate) struct Page<T> {
 }
 
 impl Paging {
-    pub const ALL: Self = Self {
-        offset: 0,
-        limit: usize::MAX,
-    };
+    pub const ALL: Self = Self { offset: 0, limit: usize::MAX };
 
     pub fn of<T>(self, items: Vec<T>) -> Page<T> {
         let total = items.len();
-        Page {
-            total,
-            offset: self.offset,
-            items: items
-                .into_iter()
-                .skip(self.offset)
-                .take(self.limit)
-                .collect(),
-        }
+        Page { total, offset: self.offset, items: items.into_iter().skip(self.offset).take(self.limit).collect() }
     }
 }
 
@@ -44,9 +33,6 @@ impl<T> Page<T> {
         if shown == total {
             return Ok(());
         }
-        writeln!(
-            f,
-            "({shown} of {total} shown, from offset {offset}; --offset and --limit show others)"
-        )
+        writeln!(f, "({shown} of {total} shown, from offset {offset}; --offset and --limit show others)")
     }
 }

@@ -59,10 +59,7 @@ impl Analysis<'_> {
         let run = self.run;
         let median = self.median_interval_ns();
         let findings = self.findings(median);
-        let judged = findings
-            .iter()
-            .map(|finding| finding.level)
-            .filter(|&level| level != Level::Unknown);
+        let judged = findings.iter().map(|finding| finding.level).filter(|&level| level != Level::Unknown);
         Quality {
             heading: self.heading(),
             verdict: judged.max().unwrap_or(Level::Good),
@@ -81,27 +78,20 @@ impl Analysis<'_> {
     /// What a reader of another analysis should know about the capture.
     pub(super) fn caveats(&self) -> Vec<String> {
         let findings = self.findings(self.median_interval_ns()).into_iter();
-        findings
-            .filter(|finding| finding.level >= Level::Limited)
-            .map(|finding| finding.message)
-            .collect()
+        findings.filter(|finding| finding.level >= Level::Limited).map(|finding| finding.message).collect()
     }
 
     fn median_interval_ns(&self) -> Option<u64> {
         let intervals = self.run.workers.iter().flat_map(|worker| &worker.intervals);
-        intervals
-            .map(|interval| interval.duration_ns())
-            .collect::<Sample>()
-            .stats()
-            .p50
+        intervals.map(|interval| interval.duration_ns()).collect::<Sample>().stats().p50
     }
 
     fn capacity_needed(&self) -> u64 {
-        let needs = self.run.workers.iter().map(|worker| {
-            worker
-                .intervals_dropped
-                .saturating_add(worker.intervals.len() as u64)
-        });
+        let needs = self
+            .run
+            .workers
+            .iter()
+            .map(|worker| worker.intervals_dropped.saturating_add(worker.intervals.len() as u64));
         needs.max().unwrap_or(0)
     }
 
@@ -116,13 +106,8 @@ impl Analysis<'_> {
             ("time_buckets", self.check_buckets()),
             ("backend", self.check_backend()),
         ];
-        let finding = |(check, checked): (_, Checked)| {
-            checked.map(|(level, message)| Finding {
-                check,
-                level,
-                message,
-            })
-        };
+        let finding =
+            |(check, checked): (_, Checked)| checked.map(|(level, message)| Finding { check, level, message });
         let mut findings: Vec<Finding> = checks.into_iter().filter_map(finding).collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
         findings
@@ -132,16 +117,12 @@ impl Analysis<'_> {
         Some(match &self.run.outcome {
             None => (Level::Unknown, "How the run ended was not recorded.".into()),
             Some(Outcome::Completed) => (Level::Good, "The run completed.".into()),
-            Some(Outcome::StoppedEarly) => (
-                Level::Limited,
-                "A task stopped the run early, so the work done may differ from run to run.".into(),
-            ),
+            Some(Outcome::StoppedEarly) => {
+                (Level::Limited, "A task stopped the run early, so the work done may differ from run to run.".into())
+            }
             Some(Outcome::Aborted(reason)) => (
                 Level::Poor,
-                format!(
-                    "The run was aborted ({}), so its end says nothing about the program.",
-                    text::name(reason)
-                ),
+                format!("The run was aborted ({}), so its end says nothing about the program.", text::name(reason)),
             ),
         })
     }
@@ -150,28 +131,19 @@ impl Analysis<'_> {
         let (dropped, needed) = (self.run.dropped_intervals(), self.capacity_needed());
         let capacity = count(self.run.interval_capacity);
         if dropped == 0 {
-            let message = format!(
-                "No interval was dropped: the fullest buffer held {} of {capacity}.",
-                count(needed)
-            );
+            let message = format!("No interval was dropped: the fullest buffer held {} of {capacity}.", count(needed));
             return Some((Level::Good, message));
         }
         let (level, effect) = match self.activity().utilization().unknown {
-            unknown if unknown > 0.0 => (
-                Level::Poor,
-                format!(
-                    "Nothing is known of {} of the workers' time",
-                    percent(unknown)
-                ),
-            ),
+            unknown if unknown > 0.0 => {
+                (Level::Poor, format!("Nothing is known of {} of the workers' time", percent(unknown)))
+            }
             _ => (
                 Level::Limited,
-                "Time buckets cover the whole run, but percentiles and gaps cover only its start"
-                    .into(),
+                "Time buckets cover the whole run, but percentiles and gaps cover only its start".into(),
             ),
         };
-        let share =
-            percent(dropped as f64 / (dropped as f64 + self.run.recorded_intervals() as f64));
+        let share = percent(dropped as f64 / (dropped as f64 + self.run.recorded_intervals() as f64));
         let (dropped, unit) = (count(dropped), self.run.mode.unit());
         Some((
             level,
@@ -183,12 +155,9 @@ impl Analysis<'_> {
     }
 
     fn check_ranges(&self) -> Checked {
-        let dropped =
-            sum_of(self.run, |worker| worker.ranges_dropped).filter(|&dropped| dropped > 0)?;
-        let message = format!(
-            "Dropped passes through named ranges: {}. The ranges' totals are too low.",
-            count(dropped)
-        );
+        let dropped = sum_of(self.run, |worker| worker.ranges_dropped).filter(|&dropped| dropped > 0)?;
+        let message =
+            format!("Dropped passes through named ranges: {}. The ranges' totals are too low.", count(dropped));
         Some((Level::Limited, message))
     }
 
@@ -199,49 +168,39 @@ impl Analysis<'_> {
         let Some(median) = median_ns else {
             return Some((Level::Poor, "No interval was recorded.".into()));
         };
-        let facts = format!(
-            "The timer steps by {} and the median interval is {}",
-            nanos(step),
-            nanos(median)
-        );
+        let facts = format!("The timer steps by {} and the median interval is {}", nanos(step), nanos(median));
         if median >= step.saturating_mul(STEPS_AN_INTERVAL) {
             return Some((Level::Good, facts + "."));
         }
-        Some((
-            Level::Limited,
-            facts + ": trust totals and means, not single durations or percentiles.",
-        ))
+        Some((Level::Limited, facts + ": trust totals and means, not single durations or percentiles."))
     }
 
     fn check_delay(&self) -> Checked {
         let delay = nanos(self.run.recording_delay_ns.filter(|&delay| delay > 0)?);
         Some((
             Level::Limited,
-            format!(
-                "Recording began after {delay}: percentiles and gaps leave out what came before."
-            ),
+            format!("Recording began after {delay}: percentiles and gaps leave out what came before."),
         ))
     }
 
     fn check_buckets(&self) -> Checked {
         if !self.activity().scheduling_measured {
-            return Some((
-                Level::Unknown,
-                "There are no time buckets to tell scheduling from idling.".into(),
-            ));
+            return Some((Level::Unknown, "There are no time buckets to tell scheduling from idling.".into()));
         }
         let buckets = self.run.workers.iter().flat_map(|worker| &worker.buckets);
         let bucketed: f64 = buckets.map(|bucket| bucket.executing_ns as f64).sum();
         let batches = self.totals().all.executing_ns as f64;
         (self.totals().complete && (bucketed - batches).abs() > AGREEMENT * batches).then(|| {
             let [bucketed, batches] = [bucketed, batches].map(text::time);
-            (Level::Poor, format!("The time buckets hold {bucketed} of executing, but the batches add up to {batches}."))
+            (
+                Level::Poor,
+                format!("The time buckets hold {bucketed} of executing, but the batches add up to {batches}."),
+            )
         })
     }
 
     fn check_backend(&self) -> Checked {
-        let message =
-            "This ran on the CPU back end: it shows the program's structure, not a GPU's times.";
+        let message = "This ran on the CPU back end: it shows the program's structure, not a GPU's times.";
         (self.run.backend == Some(Backend::Cpu)).then(|| (Level::Limited, message.into()))
     }
 }

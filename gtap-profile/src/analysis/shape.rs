@@ -16,28 +16,13 @@ pub(crate) struct Shape {
 impl Shape {
     pub fn of(activity: &Activity) -> Self {
         let levels = &activity.levels;
-        let peak_busy = levels
-            .iter()
-            .map(Level::busy)
-            .fold(0.0, f64::max)
-            .min(activity.workers as f64);
+        let peak_busy = levels.iter().map(Level::busy).fold(0.0, f64::max).min(activity.workers as f64);
         // A lone worker is as wide as its run can be; of many, one is not.
-        let wide_from = if activity.workers == 1 {
-            0.0
-        } else {
-            f64::max((peak_busy + 1.0) / 2.0, 1.25)
-        };
+        let wide_from = if activity.workers == 1 { 0.0 } else { f64::max((peak_busy + 1.0) / 2.0, 1.25) };
         let wide = |level: &Level| level.busy() >= wide_from;
         let first = levels.iter().position(wide).unwrap_or(0);
-        let end = levels
-            .iter()
-            .rposition(wide)
-            .map_or(levels.len(), |last| last + 1);
-        Self {
-            peak_busy,
-            wide_from,
-            body: first..end,
-        }
+        let end = levels.iter().rposition(wide).map_or(levels.len(), |last| last + 1);
+        Self { peak_busy, wide_from, body: first..end }
     }
 
     pub fn is_wide(&self, level: &Level) -> bool {

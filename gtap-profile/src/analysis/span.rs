@@ -15,17 +15,11 @@ impl Span {
 
     /// The whole of a run, as far as anything in it tells. Analyses count time from its start.
     pub fn of_run(run: &Run) -> Self {
-        let kernel = run
-            .kernel_start_ns
-            .map(|start| (start, start.saturating_add(run.kernel_span_ns.unwrap_or(0))));
-        let lives = run
-            .workers
-            .iter()
-            .filter_map(|worker| Some((worker.start_ns?, bucket_spans(worker).last()?.end_ns)));
+        let kernel = run.kernel_start_ns.map(|start| (start, start.saturating_add(run.kernel_span_ns.unwrap_or(0))));
+        let lives =
+            run.workers.iter().filter_map(|worker| Some((worker.start_ns?, bucket_spans(worker).last()?.end_ns)));
         let all = lives.chain(kernel).chain(run.recorded_bounds());
-        let (start, end) = all
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or((0, 0));
+        let (start, end) = all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0, 0));
         Self::new(start, end.max(start.saturating_add(1)))
     }
 
@@ -37,10 +31,7 @@ impl Span {
     /// The part that is in both, which is empty if none is.
     #[inline]
     pub fn within(self, other: Self) -> Self {
-        Self::new(
-            self.start_ns.max(other.start_ns),
-            self.end_ns.min(other.end_ns),
-        )
+        Self::new(self.start_ns.max(other.start_ns), self.end_ns.min(other.end_ns))
     }
 
     /// Whether they share some time, or this is an instant in the other.
@@ -67,30 +58,13 @@ impl From<&crate::Interval> for Span {
 /// The time that each of a worker's buckets covers, up to the one in which the worker ended.
 pub(crate) fn bucket_spans(worker: &Worker) -> impl Iterator<Item = Span> {
     let filled = |bucket: &crate::Bucket| {
-        bucket
-            .executing_ns
-            .saturating_add(bucket.scheduling_ns)
-            .saturating_add(bucket.idle_ns)
+        bucket.executing_ns.saturating_add(bucket.scheduling_ns).saturating_add(bucket.idle_ns)
     };
-    let used = worker
-        .buckets
-        .iter()
-        .rposition(|bucket| filled(bucket) > 0)
-        .map_or(0, |last| last + 1);
-    let (origin, width) = worker
-        .start_ns
-        .zip(worker.bucket_width_ns)
-        .unwrap_or((0, 0));
-    worker.buckets[..used]
-        .iter()
-        .enumerate()
-        .map(move |(index, bucket)| {
-            let start = origin.saturating_add(width.saturating_mul(index as u64));
-            let len = if index + 1 == used {
-                filled(bucket).min(width)
-            } else {
-                width
-            };
-            Span::new(start, start.saturating_add(len))
-        })
+    let used = worker.buckets.iter().rposition(|bucket| filled(bucket) > 0).map_or(0, |last| last + 1);
+    let (origin, width) = worker.start_ns.zip(worker.bucket_width_ns).unwrap_or((0, 0));
+    worker.buckets[..used].iter().enumerate().map(move |(index, bucket)| {
+        let start = origin.saturating_add(width.saturating_mul(index as u64));
+        let len = if index + 1 == used { filled(bucket).min(width) } else { width };
+        Span::new(start, start.saturating_add(len))
+    })
 }

@@ -106,9 +106,7 @@ impl Analysis<'_> {
         rows.retain(|row| row.count > 0);
         rows.sort_by_key(|row| std::cmp::Reverse(row.total_ns));
         for row in &mut rows {
-            row.share = whole_ns
-                .filter(|&whole| whole > 0)
-                .map(|whole| row.total_ns as f64 / whole as f64);
+            row.share = whole_ns.filter(|&whole| whole > 0).map(|whole| row.total_ns as f64 / whole as f64);
         }
         (!rows.is_empty()).then(|| self.paging.of(rows))
     }
@@ -117,24 +115,19 @@ impl Analysis<'_> {
         let names = &self.run.function_names;
         let mut samples = vec![Sample::default(); names.len()];
         for interval in self.run.workers.iter().flat_map(|worker| &worker.intervals) {
-            if let Some(sample) = interval
-                .function
-                .and_then(|index| samples.get_mut(usize::from(index)))
-            {
+            if let Some(sample) = interval.function.and_then(|index| samples.get_mut(usize::from(index))) {
                 sample.add(interval.duration_ns());
             }
         }
-        let rows = names.iter().zip(samples).zip(&self.totals().functions).map(
-            |((name, sample), totals)| {
-                let mean = |sum: u64| Some(sum as f64 / totals.batches.max(1) as f64);
-                TimeRow {
-                    count: totals.batches,
-                    mean_ns: mean(totals.executing_ns),
-                    mean_lanes: mean(totals.tasks),
-                    ..TimeRow::new(name, totals.executing_ns, sample)
-                }
-            },
-        );
+        let rows = names.iter().zip(samples).zip(&self.totals().functions).map(|((name, sample), totals)| {
+            let mean = |sum: u64| Some(sum as f64 / totals.batches.max(1) as f64);
+            TimeRow {
+                count: totals.batches,
+                mean_ns: mean(totals.executing_ns),
+                mean_lanes: mean(totals.tasks),
+                ..TimeRow::new(name, totals.executing_ns, sample)
+            }
+        });
         rows.collect()
     }
 
@@ -152,10 +145,7 @@ impl Analysis<'_> {
         }
         let rows = names.iter().zip(passes).map(|(name, passes)| {
             let row = TimeRow::new(name, passes.covered_ns, passes.durations);
-            TimeRow {
-                mean_lanes: Some(passes.lanes as f64 / row.count.max(1) as f64),
-                ..row
-            }
+            TimeRow { mean_lanes: Some(passes.lanes as f64 / row.count.max(1) as f64), ..row }
         });
         rows.collect()
     }
@@ -168,10 +158,7 @@ impl Analysis<'_> {
             *total = total.saturating_add(duration);
             sample.add(duration);
         }
-        phases
-            .into_iter()
-            .map(|(name, (total, sample))| TimeRow::new(name, total, sample))
-            .collect()
+        phases.into_iter().map(|(name, (total, sample))| TimeRow::new(name, total, sample)).collect()
     }
 }
 
@@ -180,8 +167,7 @@ impl Passes {
     fn add(&mut self, ranges: &[RangeSpan]) {
         let mut covered_to = 0;
         for range in ranges {
-            self.durations
-                .add(range.end_ns.saturating_sub(range.start_ns));
+            self.durations.add(range.end_ns.saturating_sub(range.start_ns));
             self.lanes += u64::from(range.lanes);
             let new = range.end_ns.saturating_sub(range.start_ns.max(covered_to));
             self.covered_ns = self.covered_ns.saturating_add(new);
@@ -193,10 +179,7 @@ impl Passes {
 impl Summary {
     fn facts(&self) -> [(&str, String); 7] {
         let (overview, time, used) = (&self.overview, self.durations, self.utilization);
-        let (workers, intervals) = (
-            &overview.task_execution.counts,
-            &overview.task_execution.intervals,
-        );
+        let (workers, intervals) = (&overview.task_execution.counts, &overview.task_execution.intervals);
         let outcome = known(self.outcome.as_ref(), |outcome| match outcome {
             Outcome::Completed => "completed".to_owned(),
             Outcome::StoppedEarly => "stopped early with a value".to_owned(),
@@ -206,46 +189,22 @@ impl Summary {
             [time.kernel_span_ns, time.cuda_event_ns, time.host_wall_ns].map(|ns| known(ns, nanos));
         let [executing, scheduling, idle] =
             [Some(used.executing), used.scheduling, used.idle].map(|share| known(share, percent));
-        let unknown = if used.unknown > 0.0 {
-            format!(", not recorded {}", percent(used.unknown))
-        } else {
-            String::new()
-        };
-        let [fill, running] =
-            [self.lane_fill, self.lanes_running].map(|share| known(share, percent));
+        let unknown =
+            if used.unknown > 0.0 { format!(", not recorded {}", percent(used.unknown)) } else { String::new() };
+        let [fill, running] = [self.lane_fill, self.lanes_running].map(|share| known(share, percent));
         let [recorded, dropped] = [intervals.recorded_count, intervals.dropped_count].map(count);
-        let [p50, p95, max] = [
-            intervals.duration_ns.p50,
-            intervals.duration_ns.p95,
-            intervals.duration_ns.max,
-        ]
-        .map(|ns| known(ns, nanos));
-        let [won, tried] =
-            [self.steal_successes, self.steal_attempts].map(|steals| known(steals, count));
-        let (grid, block, active) = (
-            overview.grid_size,
-            overview.block_size,
-            count(workers.with_executed_tasks as u64),
-        );
+        let [p50, p95, max] = [intervals.duration_ns.p50, intervals.duration_ns.p95, intervals.duration_ns.max]
+            .map(|ns| known(ns, nanos));
+        let [won, tried] = [self.steal_successes, self.steal_attempts].map(|steals| known(steals, count));
+        let (grid, block, active) =
+            (overview.grid_size, overview.block_size, count(workers.with_executed_tasks as u64));
         [
             ("Run", format!("id {}, outcome {outcome}", self.run_id)),
-            (
-                "Geometry",
-                format!("grid {grid}, block {block}; workers with recorded tasks {active}"),
-            ),
-            (
-                "Durations",
-                format!("in kernel {kernel}, CUDA events {event}, host wall {wall}"),
-            ),
-            (
-                "Workers",
-                format!("executing {executing}, scheduling {scheduling}, idle {idle}{unknown}"),
-            ),
+            ("Geometry", format!("grid {grid}, block {block}; workers with recorded tasks {active}")),
+            ("Durations", format!("in kernel {kernel}, CUDA events {event}, host wall {wall}")),
+            ("Workers", format!("executing {executing}, scheduling {scheduling}, idle {idle}{unknown}")),
             ("Lanes", format!("with a task {fill}, running {running}")),
-            (
-                "Intervals",
-                format!("recorded {recorded}, dropped {dropped}; p50 {p50}, p95 {p95}, max {max}"),
-            ),
+            ("Intervals", format!("recorded {recorded}, dropped {dropped}; p50 {p50}, p95 {p95}, max {max}")),
             ("Steals", format!("successes {won}, attempts {tried}")),
         ]
     }
@@ -258,16 +217,9 @@ impl fmt::Display for Summary {
             writeln!(f, "{name:10} {fact}")?;
         }
         if !self.totals_complete {
-            writeln!(
-                f,
-                "\nSome batches are in no total: the figures of lanes and functions leave them out."
-            )?;
+            writeln!(f, "\nSome batches are in no total: the figures of lanes and functions leave them out.")?;
         }
-        let lists = [
-            ("Task function", &self.functions),
-            ("Range", &self.ranges),
-            ("Host phase", &self.host_phases),
-        ];
+        let lists = [("Task function", &self.functions), ("Range", &self.ranges), ("Host phase", &self.host_phases)];
         for (title, page) in lists {
             let Some(page) = page else { continue };
             let rows = page.items.iter().map(|row| {
@@ -283,13 +235,7 @@ impl fmt::Display for Summary {
                 ]
             });
             writeln!(f)?;
-            text::table(
-                f,
-                [
-                    title, "share", "total", "count", "mean", "p50", "p95", "lanes",
-                ],
-                rows,
-            )?;
+            text::table(f, [title, "share", "total", "count", "mean", "p50", "p95", "lanes"], rows)?;
             page.footer(f)?;
         }
         Ok(())

@@ -8,10 +8,7 @@ const UNKNOWN: &str = "-";
 /// The unit that suits a time, and the nanoseconds in it.
 pub(crate) fn time_unit(ns: f64) -> (&'static str, f64) {
     let units = [("s", 1e9), ("ms", 1e6), ("µs", 1e3)];
-    units
-        .into_iter()
-        .find(|(_, scale)| ns.abs() >= scale * 0.9995)
-        .unwrap_or(("ns", 1.0))
+    units.into_iter().find(|(_, scale)| ns.abs() >= scale * 0.9995).unwrap_or(("ns", 1.0))
 }
 
 /// A time to three figures.
@@ -44,11 +41,7 @@ pub(crate) fn count(value: u64) -> String {
 
 /// A count of things, such as `1 warp` or `1,584 warps`.
 pub(crate) fn counted(value: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        count(value),
-        if value == 1 { "" } else { "s" }
-    )
+    format!("{} {noun}{}", count(value), if value == 1 { "" } else { "s" })
 }
 
 pub(crate) fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
@@ -58,9 +51,7 @@ pub(crate) fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> Stri
 /// A name from a profile, cut to `most` characters and unable to steer a terminal or break XML.
 pub(crate) fn shortened(name: &str, most: usize) -> String {
     let unsafe_to_show = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let safe = name
-        .chars()
-        .map(|c| if unsafe_to_show(c) { '\u{fffd}' } else { c });
+    let safe = name.chars().map(|c| if unsafe_to_show(c) { '\u{fffd}' } else { c });
     if name.chars().count() <= most {
         return safe.collect();
     }
@@ -77,16 +68,9 @@ pub(crate) fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> fmt::Result {
-    let rows: Vec<[String; N]> = [header.map(str::to_owned)]
-        .into_iter()
-        .chain(rows)
-        .collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    });
+    let rows: Vec<[String; N]> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     for row in &rows {
         let mut line = format!("{:1$}", row[0], widths[0]);
         for (cell, width) in row.iter().zip(widths).skip(1) {

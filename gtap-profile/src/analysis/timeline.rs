@@ -42,27 +42,16 @@ impl Analysis<'_> {
     pub fn timeline(&self) -> Timeline {
         let activity = self.activity();
         let shape = Shape::of(activity);
-        let end_known = activity
-            .levels
-            .last()
-            .is_some_and(|level| level.unknown == 0.0);
+        let end_known = activity.levels.last().is_some_and(|level| level.unknown == 0.0);
         let ids = self.paging.of((0..self.run.workers.len()).collect());
-        let items = ids
-            .items
-            .into_iter()
-            .map(|id| self.worker_row(id))
-            .collect();
+        let items = ids.items.into_iter().map(|id| self.worker_row(id)).collect();
         Timeline {
             heading: self.heading(),
             span_ns: self.span.len_ns(),
             peak_busy_workers: shape.peak_busy,
             ramp_up_ns: shape.ramp_up_ns(activity),
             tail_ns: end_known.then(|| shape.tail_ns(activity)),
-            workers: Page {
-                total: ids.total,
-                offset: ids.offset,
-                items,
-            },
+            workers: Page { total: ids.total, offset: ids.offset, items },
         }
     }
 
@@ -74,9 +63,7 @@ impl Analysis<'_> {
         for gap in gaps.filter(|gap| gap.len_ns() > 0) {
             gap_count += 1;
             gap_total_ns = gap_total_ns.saturating_add(gap.len_ns());
-            longest = longest
-                .filter(|longest| longest.len_ns() >= gap.len_ns())
-                .or(Some(gap));
+            longest = longest.filter(|longest| longest.len_ns() >= gap.len_ns()).or(Some(gap));
         }
         let bounds = worker.intervals.bounds();
         WorkerRow {
@@ -84,9 +71,7 @@ impl Analysis<'_> {
             sm: worker.sm,
             executing: self.activity().worker_shares[id],
             first_start_ns: bounds.map(|(first, _)| self.span.offset_ns(first)),
-            last_end_ns: bounds
-                .filter(|_| worker.intervals_dropped == 0)
-                .map(|(_, last)| self.span.offset_ns(last)),
+            last_end_ns: bounds.filter(|_| worker.intervals_dropped == 0).map(|(_, last)| self.span.offset_ns(last)),
             gap_count,
             gap_total_ns,
             longest_gap_ns: longest.map(Span::len_ns),
@@ -98,21 +83,11 @@ impl Analysis<'_> {
 
 impl fmt::Display for Timeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let part = |ns: u64| {
-            format!(
-                "{} ({} of the run)",
-                nanos(ns),
-                percent(ns as f64 / self.span_ns as f64)
-            )
-        };
+        let part = |ns: u64| format!("{} ({} of the run)", nanos(ns), percent(ns as f64 / self.span_ns as f64));
         writeln!(f, "{}\n", self.heading)?;
         writeln!(f, "Ramp-up  {}", part(self.ramp_up_ns))?;
         writeln!(f, "Peak     {:.1} busy", self.peak_busy_workers)?;
-        writeln!(
-            f,
-            "Tail     {}\n",
-            self.tail_ns.map_or("not recorded".to_owned(), part)
-        )?;
+        writeln!(f, "Tail     {}\n", self.tail_ns.map_or("not recorded".to_owned(), part))?;
         let rows = self.workers.items.iter().map(|row| {
             [
                 row.id.to_string(),
@@ -127,18 +102,7 @@ impl fmt::Display for Timeline {
                 count(row.intervals_dropped),
             ]
         });
-        let header = [
-            "Worker",
-            "SM",
-            "executing",
-            "first",
-            "last",
-            "gaps",
-            "in gaps",
-            "longest",
-            "at",
-            "dropped",
-        ];
+        let header = ["Worker", "SM", "executing", "first", "last", "gaps", "in gaps", "longest", "at", "dropped"];
         text::table(f, header, rows)?;
         self.workers.footer(f)
     }

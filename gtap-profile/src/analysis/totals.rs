@@ -41,9 +41,7 @@ impl Totals {
             tasks: interval.tasks.into(),
             executing_ns: duration,
             filled_ns,
-            used_ns: interval
-                .busy_lane_ns
-                .map_or(filled_ns, |busy| filled_ns.min(busy as f64 / LANES)),
+            used_ns: interval.busy_lane_ns.map_or(filled_ns, |busy| filled_ns.min(busy as f64 / LANES)),
             timed_lanes: interval.busy_lane_ns.is_some(),
         });
     }
@@ -51,11 +49,8 @@ impl Totals {
     /// Without the single batches, the mean batch size has to stand for all of their time.
     pub fn add_unrecorded(&mut self, totals: &FunctionTotals) {
         let executing = totals.executing_ns as f64;
-        let filled_ns =
-            executing * (totals.tasks as f64 / totals.batches.max(1) as f64 / LANES).min(1.0);
-        let used_ns = totals
-            .busy_lane_ns
-            .map_or(filled_ns, |busy| executing.min(busy as f64 / LANES));
+        let filled_ns = executing * (totals.tasks as f64 / totals.batches.max(1) as f64 / LANES).min(1.0);
+        let used_ns = totals.busy_lane_ns.map_or(filled_ns, |busy| executing.min(busy as f64 / LANES));
         self.add(&Self {
             batches: totals.batches,
             tasks: totals.tasks,
@@ -78,10 +73,7 @@ impl Totals {
 
     pub fn unrecorded(worker: &Worker) -> Self {
         let mut sum = Self::default();
-        worker
-            .unrecorded
-            .iter()
-            .for_each(|totals| sum.add_unrecorded(totals));
+        worker.unrecorded.iter().for_each(|totals| sum.add_unrecorded(totals));
         sum
     }
 
@@ -91,14 +83,12 @@ impl Totals {
 
     /// The share of lanes that had a task, weighted by time.
     pub fn lane_fill(&self, run: &Run) -> Option<f64> {
-        self.share(self.filled_ns)
-            .filter(|_| run.mode == Mode::Thread)
+        self.share(self.filled_ns).filter(|_| run.mode == Mode::Thread)
     }
 
     /// The share of lanes that were running, if their times were recorded.
     pub fn lanes_running(&self, run: &Run) -> Option<f64> {
-        self.lane_use()
-            .filter(|_| self.timed_lanes && lanes_run_together(run))
+        self.lane_use().filter(|_| self.timed_lanes && lanes_run_together(run))
     }
 
     pub fn lane_use(&self) -> Option<f64> {
@@ -125,42 +115,23 @@ impl RunTotals {
     pub fn of(run: &Run) -> Self {
         let unnamed = run.function_names.len();
         let mut functions = vec![Totals::default(); unnamed + 1];
-        let place = |function: Option<u16>| {
-            function.map_or(unnamed, |index| usize::from(index).min(unnamed))
-        };
+        let place = |function: Option<u16>| function.map_or(unnamed, |index| usize::from(index).min(unnamed));
         let mut complete = true;
         for worker in &run.workers {
-            worker
-                .intervals
-                .iter()
-                .for_each(|interval| functions[place(interval.function)].add_interval(&interval));
-            worker
-                .unrecorded
-                .iter()
-                .for_each(|totals| functions[place(Some(totals.function))].add_unrecorded(totals));
-            let ran = worker.intervals_dropped.max(
-                worker
-                    .cycles
-                    .unwrap_or(0)
-                    .saturating_sub(worker.intervals.len() as u64),
-            );
+            worker.intervals.iter().for_each(|interval| functions[place(interval.function)].add_interval(&interval));
+            worker.unrecorded.iter().for_each(|totals| functions[place(Some(totals.function))].add_unrecorded(totals));
+            let ran =
+                worker.intervals_dropped.max(worker.cycles.unwrap_or(0).saturating_sub(worker.intervals.len() as u64));
             complete &= Totals::unrecorded(worker).batches >= ran;
         }
         let mut all = Totals::default();
         functions.iter().for_each(|totals| all.add(totals));
         functions.pop();
-        Self {
-            all,
-            functions,
-            complete,
-        }
+        Self { all, functions, complete }
     }
 }
 
 /// The sum of a counter over the workers, if any of them has it.
 pub(crate) fn sum_of(run: &Run, counter: fn(&Worker) -> Option<u64>) -> Option<u64> {
-    run.workers
-        .iter()
-        .filter_map(counter)
-        .reduce(u64::saturating_add)
+    run.workers.iter().filter_map(counter).reduce(u64::saturating_add)
 }

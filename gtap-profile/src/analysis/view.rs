@@ -46,24 +46,14 @@ impl View {
 
     pub(crate) fn select(&self, run: &Run, span: Span) -> io::Result<Selection> {
         let refuse = |cause| Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
-        let wanted =
-            |id: &usize| self.workers.is_empty() || self.workers.iter().any(|ids| ids.contains(id));
+        let wanted = |id: &usize| self.workers.is_empty() || self.workers.iter().any(|ids| ids.contains(id));
         let workers: Vec<usize> = (0..run.workers.len()).filter(wanted).collect();
         if workers.is_empty() {
             let count = text::counted(run.workers.len() as u64, run.mode.unit());
-            return refuse(format!(
-                "no worker is selected: the run has {count}, numbered from 0"
-            ));
+            return refuse(format!("no worker is selected: the run has {count}, numbered from 0"));
         }
-        let instant = |time: Duration| {
-            span.start_ns
-                .saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX))
-        };
-        let window = Span::new(
-            self.from.map_or(0, instant),
-            self.to.map_or(u64::MAX, instant),
-        )
-        .within(span);
+        let instant = |time: Duration| span.start_ns.saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX));
+        let window = Span::new(self.from.map_or(0, instant), self.to.map_or(u64::MAX, instant)).within(span);
         if window.len_ns() == 0 {
             let length = text::nanos(span.len_ns());
             return refuse(format!(

@@ -160,9 +160,7 @@ pub(super) struct Zoom {
 
 impl Zoom {
     pub fn view(&self) -> View {
-        let view = View::default()
-            .from(self.from.unwrap_or_default())
-            .to(self.to.unwrap_or(Duration::MAX));
+        let view = View::default().from(self.from.unwrap_or_default()).to(self.to.unwrap_or(Duration::MAX));
         self.workers.iter().cloned().fold(view, View::workers)
     }
 }
@@ -176,17 +174,8 @@ fn ids(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 }
 
 fn time(text: &str) -> Result<Duration, &'static str> {
-    let units = [
-        ("ns", 1.0),
-        ("us", 1e3),
-        ("µs", 1e3),
-        ("μs", 1e3),
-        ("ms", 1e6),
-        ("s", 1e9),
-    ];
-    let split = units
-        .into_iter()
-        .find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, scale)));
+    let units = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9)];
+    let split = units.into_iter().find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, scale)));
     let ns = split
         .or((text == "0").then_some((text, 1.0)))
         .and_then(|(number, scale)| Some(number.trim().parse::<f64>().ok()? * scale));
@@ -203,11 +192,7 @@ mod tests {
     fn a_time_needs_its_unit() {
         let parsed = ["1.5ms", "250 µs", "0", "2s"].map(|text| time(text).unwrap().as_nanos());
         assert_eq!(parsed, [1_500_000, 250_000, 0, 2_000_000_000]);
-        assert!(
-            ["5", "-1ms", "infs", "ms"]
-                .iter()
-                .all(|text| time(text).is_err())
-        );
+        assert!(["5", "-1ms", "infs", "ms"].iter().all(|text| time(text).is_err()));
     }
 
     #[test]

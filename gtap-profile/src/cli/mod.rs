@@ -12,9 +12,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use arguments::{
-    Colors, Command, Compare, Export, Input, Output, Picture, Plot, Printed, Report, Rows, Trace,
-};
+use arguments::{Colors, Command, Compare, Export, Input, Output, Picture, Plot, Printed, Report, Rows, Trace};
 use clap::Parser;
 use progress::Bar;
 use serde::Serialize;
@@ -52,23 +50,16 @@ fn with_analysis(input: &Input, act: impl FnOnce(Analysis) -> Outcome) -> Outcom
     act(Analysis::of(&profile, &profile.runs[0]))
 }
 
-fn analyse<T: Display + Serialize>(
-    printed: &Printed,
-    answer: impl FnOnce(&Analysis) -> T,
-) -> Outcome {
+fn analyse<T: Display + Serialize>(printed: &Printed, answer: impl FnOnce(&Analysis) -> T) -> Outcome {
     let output = &printed.output;
-    with_analysis(&printed.input, |analysis| {
-        show(&answer(&analysis.page(output.offset, output.limit)), output)
-    })
+    with_analysis(&printed.input, |analysis| show(&answer(&analysis.page(output.offset, output.limit)), output))
 }
 
 fn report(arguments: &Report) -> Outcome {
     let output = &arguments.printed.output;
     with_analysis(&arguments.printed.input, |analysis| {
         if let Some(path) = &arguments.html {
-            write_file(path, |file| {
-                analysis.write_html(&arguments.zoom.view(), file)
-            })?;
+            write_file(path, |file| analysis.write_html(&arguments.zoom.view(), file))?;
             eprintln!("wrote {}", path.display());
         }
         show(&analysis.page(output.offset, output.limit).report(), output)
@@ -77,50 +68,24 @@ fn report(arguments: &Report) -> Outcome {
 
 fn compare(Compare { a, b, output }: &Compare) -> Outcome {
     let measures = |path| load::measures(&load::numbered(path), &Bar::new());
-    let paging = Paging {
-        offset: output.offset,
-        limit: output.limit,
-    };
-    show(
-        &Comparison::of([&measures(a)?, &measures(b)?], paging),
-        output,
-    )
+    let paging = Paging { offset: output.offset, limit: output.limit };
+    show(&Comparison::of([&measures(a)?, &measures(b)?], paging), output)
 }
 
 fn plot(arguments: &Plot) -> Outcome {
     let options = PlotOptions {
-        format: if arguments.format == Picture::Svg {
-            ImageFormat::Svg
-        } else {
-            ImageFormat::Png
-        },
-        color_by: if arguments.color == Colors::Function {
-            ColorBy::Function
-        } else {
-            ColorBy::BatchSize
-        },
+        format: if arguments.format == Picture::Svg { ImageFormat::Svg } else { ImageFormat::Png },
+        color_by: if arguments.color == Colors::Function { ColorBy::Function } else { ColorBy::BatchSize },
         group_by_sm: arguments.group_by == Rows::Sm,
         view: arguments.zoom.view(),
     };
     with_analysis(&arguments.input, |analysis| {
-        let paths = analysis.plot(
-            arguments.out.as_ref().unwrap_or(&arguments.input.directory),
-            &options,
-        )?;
-        paths
-            .iter()
-            .try_for_each(|path| print(format!("{}\n", path.display())))
+        let paths = analysis.plot(arguments.out.as_ref().unwrap_or(&arguments.input.directory), &options)?;
+        paths.iter().try_for_each(|path| print(format!("{}\n", path.display())))
     })
 }
 
-fn export(
-    Export {
-        input,
-        format: Trace::Perfetto,
-        out,
-        zoom,
-    }: &Export,
-) -> Outcome {
+fn export(Export { input, format: Trace::Perfetto, out, zoom }: &Export) -> Outcome {
     let profile = match input.run {
         Some(id) => load::one_run(&input.directory, Some(id), &Bar::new())?,
         None => Source::open(&input.directory, &Bar::new())?.all_runs()?,
@@ -130,19 +95,13 @@ fn export(
 }
 
 fn show(answer: &(impl Display + Serialize), output: &Output) -> Outcome {
-    print(if output.json {
-        serde_json::to_string_pretty(answer)? + "\n"
-    } else {
-        answer.to_string()
-    })
+    print(if output.json { serde_json::to_string_pretty(answer)? + "\n" } else { answer.to_string() })
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
 fn print(text: String) -> Outcome {
     match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot print: {error}").into())
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot print: {error}").into()),
         _ => Ok(()),
     }
 }
@@ -169,10 +128,7 @@ impl Write for LateFile<'_> {
         match &mut self.file {
             Some(file) => file.write(bytes),
             None => {
-                self.path
-                    .parent()
-                    .map(std::fs::create_dir_all)
-                    .transpose()?;
+                self.path.parent().map(std::fs::create_dir_all).transpose()?;
                 self.file.insert(File::create(self.path)?).write(bytes)
             }
         }

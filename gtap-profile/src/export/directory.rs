@@ -17,21 +17,12 @@ pub(super) struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     pub fn new(path: &'a Path) -> Result<Self, ExportError> {
-        let invalid = |reason| {
-            Err(ExportError::InvalidDirectory {
-                path: path.to_owned(),
-                reason,
-            })
-        };
+        let invalid = |reason| Err(ExportError::InvalidDirectory { path: path.to_owned(), reason });
         let numbered = path.iter().enumerate().find_map(|(position, part)| {
-            part.to_str()
-                .filter(|part| part.contains(NUMBER))
-                .map(|part| (position, part))
+            part.to_str().filter(|part| part.contains(NUMBER)).map(|part| (position, part))
         });
         match path.to_string_lossy().matches(NUMBER).count() {
-            0 if path.as_os_str().is_empty() => {
-                invalid("it is empty; use \".\" for the current one")
-            }
+            0 if path.as_os_str().is_empty() => invalid("it is empty; use \".\" for the current one"),
             1 if numbered.is_none() => invalid("the name that holds %i must be UTF-8"),
             0 | 1 => Ok(Self { path, numbered }),
             _ => invalid("it may hold %i only once"),
@@ -64,10 +55,7 @@ impl<'a> Pattern<'a> {
     /// Frees the number of an export that failed, if its directories are empty.
     pub fn release(&self, directory: &Path) {
         if let Some((position, _)) = self.numbered {
-            for created in directory
-                .ancestors()
-                .take(self.path.iter().count() - position)
-            {
+            for created in directory.ancestors().take(self.path.iter().count() - position) {
                 let _ = fs::remove_dir(created);
             }
         }
@@ -75,17 +63,10 @@ impl<'a> Pattern<'a> {
 
     fn refusal(&self, error: io::Error) -> ExportError {
         let reason = match error.kind() {
-            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => {
-                "it, or a parent of it, is a file"
-            }
-            ErrorKind::InvalidInput | ErrorKind::InvalidFilename => {
-                "the file system does not allow this name"
-            }
+            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => "it, or a parent of it, is a file",
+            ErrorKind::InvalidInput | ErrorKind::InvalidFilename => "the file system does not allow this name",
             _ => return ExportError::io(self.path)(error),
         };
-        ExportError::InvalidDirectory {
-            path: self.path.to_owned(),
-            reason,
-        }
+        ExportError::InvalidDirectory { path: self.path.to_owned(), reason }
     }
 }

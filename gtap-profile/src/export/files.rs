@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::table::TableWriter;
 use crate::format::{
-    AGGREGATES, BUCKETS, EARLIER_RUNS, Extension, HOST_PHASES, INTERVALS, METADATA, Overview,
-    RANGES, RecordedTotals, Table, UNRECORDED, since,
+    AGGREGATES, BUCKETS, EARLIER_RUNS, Extension, HOST_PHASES, INTERVALS, METADATA, Overview, RANGES, RecordedTotals,
+    Table, UNRECORDED, since,
 };
 use crate::{HostPhase, Profile, Run, Worker};
 
@@ -43,12 +43,7 @@ fn cell(value: impl TryInto<i64>) -> Option<i64> {
 
 impl<'a> RunFiles<'a> {
     fn new(run: &'a Run, directory: &'a Path) -> Self {
-        Self {
-            run,
-            directory,
-            origin_ns: run.origin_ns(),
-            extension: Extension::of(run),
-        }
+        Self { run, directory, origin_ns: run.origin_ns(), extension: Extension::of(run) }
     }
 
     fn write(mut self, label: Option<&str>) -> io::Result<()> {
@@ -65,10 +60,7 @@ impl<'a> RunFiles<'a> {
         self.buckets()?;
         self.unrecorded()?;
         self.ranges()?;
-        let mut text = serde_json::to_vec_pretty(&Metadata {
-            overview,
-            gtap_rs: self.extension,
-        })?;
+        let mut text = serde_json::to_vec_pretty(&Metadata { overview, gtap_rs: self.extension })?;
         text.push(b'\n');
         let mut file = File::create(self.directory.join(METADATA))?;
         file.write_all(&text)?;
@@ -82,9 +74,7 @@ impl<'a> RunFiles<'a> {
     ) -> io::Result<()> {
         let mut writer = TableWriter::create(self.directory, table, self.run.mode)?;
         rows.try_for_each(|row| writer.row(row))?;
-        self.extension
-            .files
-            .insert(table.file.to_owned(), writer.finish()?);
+        self.extension.files.insert(table.file.to_owned(), writer.finish()?);
         Ok(())
     }
 
@@ -158,19 +148,10 @@ impl<'a> RunFiles<'a> {
 
     fn buckets(&mut self) -> io::Result<()> {
         let rows = self.workers().flat_map(|(id, worker)| {
-            let used = worker
-                .buckets
-                .iter()
-                .rposition(|bucket| *bucket != Default::default());
+            let used = worker.buckets.iter().rposition(|bucket| *bucket != Default::default());
             let buckets = worker.buckets.iter().take(used.map_or(0, |last| last + 1));
             buckets.enumerate().map(move |(index, bucket)| {
-                [
-                    id,
-                    cell(index),
-                    cell(bucket.executing_ns),
-                    cell(bucket.scheduling_ns),
-                    cell(bucket.idle_ns),
-                ]
+                [id, cell(index), cell(bucket.executing_ns), cell(bucket.scheduling_ns), cell(bucket.idle_ns)]
             })
         });
         self.optional_table(&BUCKETS, rows)
@@ -178,20 +159,16 @@ impl<'a> RunFiles<'a> {
 
     fn unrecorded(&mut self) -> io::Result<()> {
         let rows = self.workers().flat_map(|(id, worker)| {
-            worker
-                .unrecorded
-                .iter()
-                .filter(|totals| totals.batches > 0)
-                .map(move |totals| {
-                    [
-                        id,
-                        cell(totals.function),
-                        cell(totals.executing_ns),
-                        cell(totals.batches),
-                        cell(totals.tasks),
-                        totals.busy_lane_ns.and_then(cell),
-                    ]
-                })
+            worker.unrecorded.iter().filter(|totals| totals.batches > 0).map(move |totals| {
+                [
+                    id,
+                    cell(totals.function),
+                    cell(totals.executing_ns),
+                    cell(totals.batches),
+                    cell(totals.tasks),
+                    totals.busy_lane_ns.and_then(cell),
+                ]
+            })
         });
         self.optional_table(&UNRECORDED, rows)
     }
@@ -199,15 +176,10 @@ impl<'a> RunFiles<'a> {
     fn ranges(&mut self) -> io::Result<()> {
         let time = self.clock();
         let rows = self.workers().flat_map(|(id, worker)| {
-            worker.ranges.iter().map(move |range| {
-                [
-                    id,
-                    cell(range.name),
-                    time(range.start_ns),
-                    time(range.end_ns),
-                    cell(range.lanes),
-                ]
-            })
+            worker
+                .ranges
+                .iter()
+                .map(move |range| [id, cell(range.name), time(range.start_ns), time(range.end_ns), cell(range.lanes)])
         });
         self.optional_table(&RANGES, rows)
     }

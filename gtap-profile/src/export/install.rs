@@ -33,9 +33,7 @@ pub(super) fn replace(
             remove_abandoned(directory)?;
         }
         finish(directory)?;
-        let staging = tempfile::Builder::new()
-            .prefix(STAGING)
-            .tempdir_in(directory)?;
+        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(directory)?;
         write(staging.path())?;
         fs::rename(staging.path(), directory.join(COMMITTED))?;
         finish(directory)
@@ -44,16 +42,9 @@ pub(super) fn replace(
 }
 
 fn check_room(directory: &Path, overwrite: bool) -> Result<(), ExportError> {
-    let invalid = |reason| {
-        Err(ExportError::InvalidDirectory {
-            path: directory.to_owned(),
-            reason,
-        })
-    };
+    let invalid = |reason| Err(ExportError::InvalidDirectory { path: directory.to_owned(), reason });
     if directory.join(EARLIER_RUNS).is_file() {
-        return invalid(
-            "a file in it is called earlier_runs, which a profile needs as a directory",
-        );
+        return invalid("a file in it is called earlier_runs, which a profile needs as a directory");
     }
     let mut existing = profile_files(directory).map_err(ExportError::io(directory))?;
     if existing.iter().any(|file| directory.join(file).is_dir()) {
@@ -88,9 +79,7 @@ fn profile_files(root: &Path) -> io::Result<Vec<PathBuf>> {
         }
     }
     let files = runs.iter().flat_map(|run| FILES.map(|file| run.join(file)));
-    Ok(files
-        .filter(|file| root.join(file).symlink_metadata().is_ok())
-        .collect())
+    Ok(files.filter(|file| root.join(file).symlink_metadata().is_ok()).collect())
 }
 
 /// One change to the directory, between any two of which the process may die.
@@ -102,9 +91,7 @@ enum Step {
 }
 
 fn finish(directory: &Path) -> io::Result<()> {
-    steps(directory)?
-        .iter()
-        .try_for_each(|step| step.take(directory))
+    steps(directory)?.iter().try_for_each(|step| step.take(directory))
 }
 
 fn steps(directory: &Path) -> io::Result<Vec<Step>> {
@@ -124,11 +111,7 @@ impl Step {
             Self::Remove(file) => {
                 fs::remove_file(directory.join(file))?;
                 // An earlier run's directory goes with its last file; others' files keep it.
-                for parent in file
-                    .ancestors()
-                    .skip(1)
-                    .filter(|parent| *parent != Path::new(""))
-                {
+                for parent in file.ancestors().skip(1).filter(|parent| *parent != Path::new("")) {
                     let _ = fs::remove_dir(directory.join(parent));
                 }
                 Ok(())
@@ -142,9 +125,7 @@ impl Step {
                 })
             }
             Self::Retire => {
-                let bin = tempfile::Builder::new()
-                    .prefix(STAGING)
-                    .tempdir_in(directory)?;
+                let bin = tempfile::Builder::new().prefix(STAGING).tempdir_in(directory)?;
                 fs::rename(committed, bin.path().join(COMMITTED))
             }
         }
@@ -161,14 +142,7 @@ mod tests {
     fn profile(ids: &[u64]) -> Profile {
         let run = |&id: &u64| {
             let intervals = [Interval::new(0, id, 1)].into_iter().collect();
-            Run {
-                id,
-                workers: vec![Worker {
-                    intervals,
-                    ..Worker::default()
-                }],
-                ..Run::new(Mode::Thread, 1, 32)
-            }
+            Run { id, workers: vec![Worker { intervals, ..Worker::default() }], ..Run::new(Mode::Thread, 1, 32) }
         };
         Profile::new(ids.iter().map(run).collect())
     }
@@ -181,18 +155,11 @@ mod tests {
             let scratch = tempfile::tempdir().unwrap();
             let directory = scratch.path().join("profile");
             old.export(&ExportOptions::new(&directory)).unwrap();
-            new.export(&ExportOptions::new(directory.join(COMMITTED)))
-                .unwrap();
+            new.export(&ExportOptions::new(directory.join(COMMITTED))).unwrap();
             let steps = steps(&directory).unwrap();
             assert_eq!(steps.len(), 16);
-            steps[..taken]
-                .iter()
-                .for_each(|step| step.take(&directory).unwrap());
-            assert_eq!(
-                Profile::read(&directory).unwrap(),
-                new,
-                "after {taken} steps"
-            );
+            steps[..taken].iter().for_each(|step| step.take(&directory).unwrap());
+            assert_eq!(Profile::read(&directory).unwrap(), new, "after {taken} steps");
 
             // What a script sees that knows only the plain files.
             let hidden = scratch.path().join(COMMITTED);
@@ -206,10 +173,7 @@ mod tests {
             }
 
             let options = ExportOptions::new(&directory);
-            assert!(matches!(
-                next.export(&options),
-                Err(ExportError::AlreadyExists(_))
-            ));
+            assert!(matches!(next.export(&options), Err(ExportError::AlreadyExists(_))));
             next.export(&options.overwrite(true)).unwrap();
             assert_eq!(Profile::read(&directory).unwrap(), next);
             assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);

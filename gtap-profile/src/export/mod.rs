@@ -23,11 +23,7 @@ impl ExportOptions {
     /// Exports into `directory`, which is created with its parents. One `%i` in it becomes the
     /// first unused number from 1.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self {
-            directory: directory.into(),
-            label: None,
-            overwrite: false,
-        }
+        Self { directory: directory.into(), label: None, overwrite: false }
     }
 
     /// Names the profile, with 1 to 128 of `A-Z a-z 0-9 . _ -`.
@@ -90,9 +86,7 @@ pub enum ExportError {
     #[error("{} already exists: allow overwriting, choose another directory, or put %i in its name", .0.display())]
     AlreadyExists(PathBuf),
     /// No interval was recorded.
-    #[error(
-        "no profile data to export: run a task first, with any recording delay shorter than the run"
-    )]
+    #[error("no profile data to export: run a task first, with any recording delay shorter than the run")]
     NoData,
     /// The profile fails [`Profile::check`].
     #[error("the profile is inconsistent: {0}")]
@@ -110,10 +104,7 @@ pub enum ExportError {
 
 impl ExportError {
     fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::Io {
-            path: path.to_owned(),
-            error,
-        }
+        move |error| Self::Io { path: path.to_owned(), error }
     }
 }
 
@@ -150,17 +141,11 @@ impl Profile {
         self.check().map_err(ExportError::Inconsistent)?;
 
         let directory = pattern.create()?;
-        install::replace(&directory, options.overwrite, |staging| {
-            files::write(self, label, staging)
-        })
-        .inspect_err(|_| pattern.release(&directory))?;
+        install::replace(&directory, options.overwrite, |staging| files::write(self, label, staging))
+            .inspect_err(|_| pattern.release(&directory))?;
         Ok(Exported {
             recorded_intervals,
-            dropped_intervals: self
-                .runs
-                .iter()
-                .map(Run::dropped_intervals)
-                .fold(0, u64::saturating_add),
+            dropped_intervals: self.runs.iter().map(Run::dropped_intervals).fold(0, u64::saturating_add),
             metadata_path: directory.join(METADATA),
             intervals_path: directory.join(INTERVALS.file),
             aggregates_path: directory.join(AGGREGATES.file),

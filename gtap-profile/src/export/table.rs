@@ -33,16 +33,10 @@ impl TableWriter {
     #[inline]
     pub fn row<const N: usize>(&mut self, cells: [Option<i64>; N]) -> io::Result<()> {
         debug_assert_eq!(N, self.present.len());
-        for (cell, _) in cells
-            .iter()
-            .zip(&self.present)
-            .filter(|(_, present)| **present)
-        {
+        for (cell, _) in cells.iter().zip(&self.present).filter(|(_, present)| **present) {
             match *cell {
                 Some(digit @ 0..10) => self.buffer.push(b'0' + digit as u8),
-                Some(number) => self
-                    .buffer
-                    .extend(itoa::Buffer::new().format(number).as_bytes()),
+                Some(number) => self.buffer.extend(itoa::Buffer::new().format(number).as_bytes()),
                 None => {}
             }
             self.buffer.push(b',');

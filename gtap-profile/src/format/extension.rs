@@ -53,19 +53,13 @@ impl TableCheck {
     #[inline]
     pub fn add_row(&mut self, last_cell: Option<i64>) {
         self.rows += 1;
-        self.last_column_sum = self
-            .last_column_sum
-            .wrapping_add(last_cell.unwrap_or(0) as u32);
+        self.last_column_sum = self.last_column_sum.wrapping_add(last_cell.unwrap_or(0) as u32);
     }
 }
 
 impl Durations {
     pub fn of(run: &Run) -> Self {
-        Self {
-            host_wall_ns: run.host_wall_ns,
-            cuda_event_ns: run.cuda_event_ns,
-            kernel_span_ns: run.kernel_span_ns,
-        }
+        Self { host_wall_ns: run.host_wall_ns, cuda_event_ns: run.cuda_event_ns, kernel_span_ns: run.kernel_span_ns }
     }
 }
 
@@ -73,9 +67,7 @@ impl Extension {
     /// What the run itself says; the exporter adds what it knows of the other files.
     pub fn of(run: &Run) -> Self {
         let origin = run.origin_ns();
-        let host_origin = run
-            .clock_offset
-            .map(|offset| i128::from(origin) + i128::from(offset.device_to_host_ns));
+        let host_origin = run.clock_offset.map(|offset| i128::from(origin) + i128::from(offset.device_to_host_ns));
         Self {
             version: EXTENSION_VERSION,
             run_id: run.id,

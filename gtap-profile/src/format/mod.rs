@@ -31,17 +31,7 @@ pub(crate) const BATCH: &str = "batch_task_count";
 
 pub(crate) const INTERVALS: Table = Table {
     file: "task_execution_intervals.csv",
-    columns: &[
-        WORKER,
-        "start_ns",
-        "end_ns",
-        BATCH,
-        "function",
-        "queue",
-        "resumed",
-        "stolen",
-        "busy_lane_ns",
-    ],
+    columns: &[WORKER, "start_ns", "end_ns", BATCH, "function", "queue", "resumed", "stolen", "busy_lane_ns"],
 };
 
 pub(crate) const AGGREGATES: Table = Table {
@@ -66,43 +56,23 @@ pub(crate) const AGGREGATES: Table = Table {
     ],
 };
 
-pub(crate) const BUCKETS: Table = Table {
-    file: "time_buckets.csv",
-    columns: &[WORKER, "bucket", "executing_ns", "scheduling_ns", "idle_ns"],
-};
+pub(crate) const BUCKETS: Table =
+    Table { file: "time_buckets.csv", columns: &[WORKER, "bucket", "executing_ns", "scheduling_ns", "idle_ns"] };
 
 pub(crate) const UNRECORDED: Table = Table {
     file: "unrecorded_totals.csv",
-    columns: &[
-        WORKER,
-        "function",
-        "executing_ns",
-        "batches",
-        "tasks",
-        "busy_lane_ns",
-    ],
+    columns: &[WORKER, "function", "executing_ns", "batches", "tasks", "busy_lane_ns"],
 };
 
-pub(crate) const RANGES: Table = Table {
-    file: "task_ranges.csv",
-    columns: &[WORKER, "range", "start_ns", "end_ns", "lanes"],
-};
+pub(crate) const RANGES: Table =
+    Table { file: "task_ranges.csv", columns: &[WORKER, "range", "start_ns", "end_ns", "lanes"] };
 
-pub(crate) const HOST_PHASES: Table = Table {
-    file: "host_phases.csv",
-    columns: &["thread", "phase", "start_ns", "end_ns", "depth"],
-};
+pub(crate) const HOST_PHASES: Table =
+    Table { file: "host_phases.csv", columns: &["thread", "phase", "start_ns", "end_ns", "depth"] };
 
 /// Every file of one run. The metadata is first: without it the others are not a profile.
-pub(crate) const FILES: [&str; 7] = [
-    METADATA,
-    INTERVALS.file,
-    AGGREGATES.file,
-    BUCKETS.file,
-    UNRECORDED.file,
-    RANGES.file,
-    HOST_PHASES.file,
-];
+pub(crate) const FILES: [&str; 7] =
+    [METADATA, INTERVALS.file, AGGREGATES.file, BUCKETS.file, UNRECORDED.file, RANGES.file, HOST_PHASES.file];
 
 impl Table {
     /// The name of each column in this mode, or `None` where the mode lacks it.

@@ -81,15 +81,11 @@ impl Overview {
             }
         }
         let intervals = IntervalStats {
-            limit: Keyed([(
-                format!("recording_limit_per_{}", run.mode.unit()),
-                run.interval_capacity,
-            )]),
+            limit: Keyed([(format!("recording_limit_per_{}", run.mode.unit()), run.interval_capacity)]),
             recorded_count: run.recorded_intervals(),
             dropped_count: run.dropped_intervals(),
             duration_ns: durations.stats().uncounted(),
-            tasks_executed_per_interval: (run.mode == Mode::Thread)
-                .then(|| batches.stats().uncounted()),
+            tasks_executed_per_interval: (run.mode == Mode::Thread).then(|| batches.stats().uncounted()),
         };
         Self {
             schema_version: SCHEMA_VERSION,
@@ -106,22 +102,12 @@ impl Overview {
 
 impl TaskExecution {
     fn of(run: &Run, per_worker: &[RecordedTotals], intervals: IntervalStats) -> Self {
-        let span = run
-            .recorded_bounds()
-            .map_or(0, |(start, end)| end.saturating_sub(start))
-            .max(1);
+        let span = run.recorded_bounds().map_or(0, |(start, end)| end.saturating_sub(start)).max(1);
         let ratio = |totals: &RecordedTotals| totals.executing_ns as f64 / span as f64;
-        let active: Vec<f64> = per_worker
-            .iter()
-            .filter(|totals| totals.tasks > 0)
-            .map(ratio)
-            .collect();
+        let active: Vec<f64> = per_worker.iter().filter(|totals| totals.tasks > 0).map(ratio).collect();
         Self {
             unit: run.mode.unit(),
-            counts: Counts {
-                total: per_worker.len(),
-                with_executed_tasks: active.len(),
-            },
+            counts: Counts { total: per_worker.len(), with_executed_tasks: active.len() },
             intervals,
             ratio_of_all: Stats::of_reals(per_worker.iter().map(ratio).collect()),
             ratio_of_active: Stats::of_reals(active),
@@ -131,24 +117,15 @@ impl TaskExecution {
 
 impl TaskPool {
     fn of(run: &Run) -> Option<Self> {
-        let stats = |field: fn(&Worker) -> Option<u64>| {
-            run.workers
-                .iter()
-                .filter_map(field)
-                .collect::<Sample>()
-                .stats()
-        };
+        let stats =
+            |field: fn(&Worker) -> Option<u64>| run.workers.iter().filter_map(field).collect::<Sample>().stats();
         let pool = Self {
             scheduling_unit: run.mode.unit(),
             capacity: run.task_pool_capacity,
             peak_usage: stats(|worker| worker.peak_live_tasks),
             task_id_allocation_count: stats(|worker| worker.tasks_created),
         };
-        let known = [
-            pool.capacity,
-            pool.peak_usage.max,
-            pool.task_id_allocation_count.max,
-        ];
+        let known = [pool.capacity, pool.peak_usage.max, pool.task_id_allocation_count.max];
         known.iter().any(Option::is_some).then_some(pool)
     }
 }

@@ -36,16 +36,7 @@ pub(super) struct Row {
 #[serde(untagged)]
 enum Shown {
     /// Start, duration, tasks, function, queue, resumed, stolen, busy lane time.
-    One(
-        u64,
-        u64,
-        u8,
-        Option<u16>,
-        Option<u16>,
-        Option<u8>,
-        Option<u8>,
-        Option<u64>,
-    ),
+    One(u64, u64, u8, Option<u16>, Option<u16>, Option<u8>, Option<u8>, Option<u64>),
     /// Start, length, mean tasks, the longest one's function, count, executing time.
     Merged(u64, u64, f32, Option<u16>, u64, u64),
 }
@@ -53,41 +44,25 @@ enum Shown {
 pub(super) fn rows(analysis: &Analysis, selection: &Selection) -> Vec<Row> {
     let (window, whole) = (selection.window, analysis.span);
     let visible = |id: usize| {
-        analysis.run.workers[id]
-            .intervals
-            .iter()
-            .filter(move |interval| Span::from(interval).touches(window))
+        analysis.run.workers[id].intervals.iter().filter(move |interval| Span::from(interval).touches(window))
     };
-    let counts: Vec<usize> = selection
-        .workers
-        .iter()
-        .map(|&id| visible(id).count())
-        .collect();
+    let counts: Vec<usize> = selection.workers.iter().map(|&id| visible(id).count()).collect();
     let share = fair_share(&counts);
     let rows = selection.workers.iter().zip(counts).map(|(&id, count)| {
         let worker = &analysis.run.workers[id];
         let widest_ns = (count > share).then(|| {
-            let recorded = worker
-                .intervals
-                .bounds()
-                .map_or(window, |(start, end)| Span::new(start, end));
+            let recorded = worker.intervals.bounds().map_or(window, |(start, end)| Span::new(start, end));
             // Blocks come out between half as wide as this and as wide.
             recorded.within(window).len_ns() / share as u64 * 2
         });
         let mut unrecorded = stretches(analysis.run, worker, whole);
         unrecorded.retain(|stretch| stretch.span.touches(window));
-        let together = unrecorded
-            .len()
-            .div_ceil((BLOCKS / selection.workers.len()).max(2))
-            .max(1);
+        let together = unrecorded.len().div_ceil((BLOCKS / selection.workers.len()).max(2)).max(1);
         Row {
             id,
             sm: worker.sm,
             dropped: worker.intervals_dropped,
-            blocks: merge(visible(id), widest_ns)
-                .iter()
-                .map(|block| block.shown(whole))
-                .collect(),
+            blocks: merge(visible(id), widest_ns).iter().map(|block| block.shown(whole)).collect(),
             unrecorded: adjoining(&unrecorded)
                 .flat_map(|row| row.chunks(together))
                 .map(|row| averaged(row, whole))
@@ -118,16 +93,16 @@ fn merge(intervals: impl Iterator<Item = Interval>, widest_ns: Option<u64>) -> V
     for interval in intervals {
         let ns = interval.duration_ns();
         let task_ns = f64::from(interval.tasks) * ns as f64;
-        match blocks.last_mut().filter(|block| {
-            widest_ns.is_some_and(|widest| block.span.offset_ns(interval.end_ns) <= widest)
-        }) {
+        match blocks
+            .last_mut()
+            .filter(|block| widest_ns.is_some_and(|widest| block.span.offset_ns(interval.end_ns) <= widest))
+        {
             Some(block) => {
                 block.span.end_ns = interval.end_ns;
                 block.count += 1;
                 block.executing_ns = block.executing_ns.saturating_add(ns);
                 block.task_ns += task_ns;
-                block.longest =
-                    std::cmp::max_by_key(block.longest, interval, Interval::duration_ns);
+                block.longest = std::cmp::max_by_key(block.longest, interval, Interval::duration_ns);
             }
             None => blocks.push(Block {
                 span: Span::from(&interval),
@@ -143,33 +118,13 @@ fn merge(intervals: impl Iterator<Item = Interval>, widest_ns: Option<u64>) -> V
 
 impl Block {
     fn shown(&self, whole: Span) -> Shown {
-        let (start, length, one) = (
-            whole.offset_ns(self.span.start_ns),
-            self.span.len_ns(),
-            self.longest,
-        );
+        let (start, length, one) = (whole.offset_ns(self.span.start_ns), self.span.len_ns(), self.longest);
         if self.count == 1 {
             let [resumed, stolen] = [one.resumed, one.stolen].map(|flag| flag.map(u8::from));
-            return Shown::One(
-                start,
-                length,
-                one.tasks,
-                one.function,
-                one.queue,
-                resumed,
-                stolen,
-                one.busy_lane_ns,
-            );
+            return Shown::One(start, length, one.tasks, one.function, one.queue, resumed, stolen, one.busy_lane_ns);
         }
         let tasks = (10.0 * self.task_ns / self.executing_ns.max(1) as f64).round() / 10.0;
-        Shown::Merged(
-            start,
-            length,
-            tasks as f32,
-            one.function,
-            self.count,
-            self.executing_ns,
-        )
+        Shown::Merged(start, length, tasks as f32, one.function, self.count, self.executing_ns)
     }
 }
 
@@ -179,14 +134,8 @@ fn adjoining(stretches: &[Stretch]) -> impl Iterator<Item = &[Stretch]> {
 
 fn averaged(row: &[Stretch], whole: Span) -> (u64, u64, Option<f32>) {
     let span = Span::new(row[0].span.start_ns, row[row.len() - 1].span.end_ns);
-    let executing_ns: Option<f64> = row
-        .iter()
-        .map(|stretch| Some(stretch.executing? * stretch.span.len_ns() as f64))
-        .sum();
+    let executing_ns: Option<f64> =
+        row.iter().map(|stretch| Some(stretch.executing? * stretch.span.len_ns() as f64)).sum();
     let share = executing_ns.map(|ns| ((100.0 * ns / span.len_ns() as f64).round() / 100.0) as f32);
-    (
-        whole.offset_ns(span.start_ns),
-        whole.offset_ns(span.end_ns),
-        share,
-    )
+    (whole.offset_ns(span.start_ns), whole.offset_ns(span.end_ns), share)
 }

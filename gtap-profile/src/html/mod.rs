@@ -33,8 +33,7 @@ impl Analysis<'_> {
             report: self.report(),
             summary: self.summary().to_string(),
             functions: &self.run.function_names,
-            window: [selection.window.start_ns, selection.window.end_ns]
-                .map(|time| self.span.offset_ns(time)),
+            window: [selection.window.start_ns, selection.window.end_ns].map(|time| self.span.offset_ns(time)),
             rows: blocks::rows(self, &selection),
         };
         write!(

@@ -32,24 +32,12 @@ impl Profile {
                 return Err(Inconsistency(format!("two runs have the id {}", run.id)));
             }
             for (index, worker) in run.workers.iter().enumerate() {
-                check_worker(run, worker).map_err(|cause| {
-                    Inconsistency(format!(
-                        "run {}, {} {index}: {cause}",
-                        run.id,
-                        run.mode.unit()
-                    ))
-                })?;
+                check_worker(run, worker)
+                    .map_err(|cause| Inconsistency(format!("run {}, {} {index}: {cause}", run.id, run.mode.unit())))?;
             }
         }
-        match self
-            .host_phases
-            .iter()
-            .find(|phase| phase.end_ns < phase.start_ns)
-        {
-            Some(phase) => Err(Inconsistency(format!(
-                "host phase {:?} ends before it starts",
-                phase.name
-            ))),
+        match self.host_phases.iter().find(|phase| phase.end_ns < phase.start_ns) {
+            Some(phase) => Err(Inconsistency(format!("host phase {:?} ends before it starts", phase.name))),
             None => Ok(()),
         }
     }
@@ -61,19 +49,14 @@ fn check_worker(run: &Run, worker: &Worker) -> Result<(), String> {
         check_interval(run, &interval).map_err(|cause| format!("interval {index}: {cause}"))?;
         if interval.start_ns < last_end {
             let by = last_end - interval.start_ns;
-            return Err(format!(
-                "interval {index} overlaps the one before it by {by} ns"
-            ));
+            return Err(format!("interval {index} overlaps the one before it by {by} ns"));
         }
         last_end = interval.end_ns;
     }
     for range in &worker.ranges {
         check_index("range", range.name, &run.range_names)?;
         if range.end_ns < range.start_ns {
-            return Err(format!(
-                "a pass through range {} ends before it starts",
-                range.name
-            ));
+            return Err(format!("a pass through range {} ends before it starts", range.name));
         }
     }
     for totals in &worker.unrecorded {
@@ -89,17 +72,11 @@ fn check_worker(run: &Run, worker: &Worker) -> Result<(), String> {
 #[inline]
 pub(crate) fn check_interval(run: &Run, interval: &Interval) -> Result<(), String> {
     if interval.end_ns < interval.start_ns {
-        return Err(format!(
-            "it ends {} ns before it starts",
-            interval.start_ns - interval.end_ns
-        ));
+        return Err(format!("it ends {} ns before it starts", interval.start_ns - interval.end_ns));
     }
     let lanes = run.mode.lanes();
     if !(1..=lanes).contains(&interval.tasks) {
-        return Err(format!(
-            "a batch holds 1 to {lanes} tasks, not {}",
-            interval.tasks
-        ));
+        return Err(format!("a batch holds 1 to {lanes} tasks, not {}", interval.tasks));
     }
     match interval.function {
         Some(function) => check_index("function", function, &run.function_names),
@@ -112,8 +89,5 @@ pub(crate) fn check_index(what: &str, index: u16, names: &[String]) -> Result<()
     if usize::from(index) < names.len() {
         return Ok(());
     }
-    Err(format!(
-        "{what} {index} has no name: the profile lists {}, from 0",
-        names.len()
-    ))
+    Err(format!("{what} {index} has no name: the profile lists {}, from 0", names.len()))
 }

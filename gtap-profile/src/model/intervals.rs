@@ -29,16 +29,7 @@ pub struct Interval {
 impl Interval {
     /// A batch of `tasks` segments of which nothing more is known.
     pub fn new(start_ns: u64, end_ns: u64, tasks: u8) -> Self {
-        Self {
-            start_ns,
-            end_ns,
-            tasks,
-            function: None,
-            queue: None,
-            resumed: None,
-            stolen: None,
-            busy_lane_ns: None,
-        }
+        Self { start_ns, end_ns, tasks, function: None, queue: None, resumed: None, stolen: None, busy_lane_ns: None }
     }
 
     /// The time from start to end.
@@ -116,11 +107,7 @@ impl Intervals {
 
     /// The intervals, in the order in which they were pushed.
     pub fn iter(&self) -> IntervalIter<'_> {
-        IntervalIter {
-            bytes: self.bytes.iter(),
-            left: self.len,
-            last_end_ns: 0,
-        }
+        IntervalIter { bytes: self.bytes.iter(), left: self.len, last_end_ns: 0 }
     }
 
     /// The first one's start and the last one's end.
@@ -151,9 +138,7 @@ impl fmt::Debug for Intervals {
 impl FromIterator<Interval> for Intervals {
     fn from_iter<I: IntoIterator<Item = Interval>>(intervals: I) -> Self {
         let mut list = Self::default();
-        intervals
-            .into_iter()
-            .for_each(|interval| list.push(interval));
+        intervals.into_iter().for_each(|interval| list.push(interval));
         list.shrink_to_fit();
         list
     }
@@ -234,12 +219,7 @@ mod tests {
             busy_lane_ns: Some(u64::MAX),
             ..Interval::new(u64::MAX - 1, u64::MAX, 255)
         };
-        let original = [
-            full,
-            Interval::new(0, 0, 0),
-            Interval::new(900, 128, 1),
-            full,
-        ];
+        let original = [full, Interval::new(0, 0, 0), Interval::new(900, 128, 1), full];
         let packed: Intervals = original.into_iter().collect();
         assert_eq!(packed.iter().collect::<Vec<_>>(), original);
         assert_eq!(packed.iter().len(), 4);

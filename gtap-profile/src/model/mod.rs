@@ -28,10 +28,7 @@ pub struct Profile {
 impl Profile {
     /// A profile of these runs, oldest first.
     pub fn new(runs: Vec<Run>) -> Self {
-        Self {
-            runs,
-            ..Self::default()
-        }
+        Self { runs, ..Self::default() }
     }
 }
 
@@ -54,11 +51,6 @@ pub struct HostPhase {
 impl HostPhase {
     /// An outermost phase of thread 0.
     pub fn new(name: impl Into<String>, start_ns: u64, end_ns: u64) -> Self {
-        Self {
-            name: name.into(),
-            start_ns,
-            end_ns,
-            ..Self::default()
-        }
+        Self { name: name.into(), start_ns, end_ns, ..Self::default() }
     }
 }

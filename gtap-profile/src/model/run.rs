@@ -51,43 +51,27 @@ pub struct Run {
 impl Run {
     /// A run of this geometry, with no workers yet.
     pub fn new(mode: Mode, grid_size: u32, block_size: u32) -> Self {
-        Self {
-            mode,
-            grid_size,
-            block_size,
-            ..Self::default()
-        }
+        Self { mode, grid_size, block_size, ..Self::default() }
     }
 
     /// Intervals that the workers' buffers kept.
     pub fn recorded_intervals(&self) -> u64 {
-        self.workers
-            .iter()
-            .map(|worker| worker.intervals.len() as u64)
-            .sum()
+        self.workers.iter().map(|worker| worker.intervals.len() as u64).sum()
     }
 
     /// Intervals that found their worker's buffer full.
     pub fn dropped_intervals(&self) -> u64 {
-        self.workers.iter().fold(0, |sum, worker| {
-            sum.saturating_add(worker.intervals_dropped)
-        })
+        self.workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.intervals_dropped))
     }
 
     /// The earliest start and the latest end of the recorded intervals.
     pub(crate) fn recorded_bounds(&self) -> Option<(u64, u64)> {
-        self.workers
-            .iter()
-            .filter_map(|worker| worker.intervals.bounds())
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        self.workers.iter().filter_map(|worker| worker.intervals.bounds()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// The instant that the files call 0.
     pub(crate) fn origin_ns(&self) -> u64 {
-        self.recorded_bounds()
-            .map(|(start, _)| start)
-            .or(self.kernel_start_ns)
-            .unwrap_or(0)
+        self.recorded_bounds().map(|(start, _)| start).or(self.kernel_start_ns).unwrap_or(0)
     }
 }
 
@@ -149,10 +133,7 @@ pub struct Device {
 impl Device {
     /// A device of which only the name is known.
     pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            ..Self::default()
-        }
+        Self { name: name.into(), ..Self::default() }
     }
 }
 
@@ -169,10 +150,7 @@ pub struct ClockOffset {
 impl ClockOffset {
     /// An offset such that `host = device + device_to_host_ns`, give or take `error_ns`.
     pub fn new(device_to_host_ns: i64, error_ns: u64) -> Self {
-        Self {
-            device_to_host_ns,
-            error_ns,
-        }
+        Self { device_to_host_ns, error_ns }
     }
 }
 

@@ -53,11 +53,7 @@ pub struct Bucket {
 impl Bucket {
     /// A bucket of these three times.
     pub fn new(executing_ns: u64, scheduling_ns: u64, idle_ns: u64) -> Self {
-        Self {
-            executing_ns,
-            scheduling_ns,
-            idle_ns,
-        }
+        Self { executing_ns, scheduling_ns, idle_ns }
     }
 }
 
@@ -80,13 +76,7 @@ pub struct FunctionTotals {
 impl FunctionTotals {
     /// Totals with no lane times.
     pub fn new(function: u16, executing_ns: u64, batches: u64, tasks: u64) -> Self {
-        Self {
-            function,
-            executing_ns,
-            batches,
-            tasks,
-            busy_lane_ns: None,
-        }
+        Self { function, executing_ns, batches, tasks, busy_lane_ns: None }
     }
 }
 
@@ -107,11 +97,6 @@ pub struct RangeSpan {
 impl RangeSpan {
     /// A pass of `lanes` lanes through range number `name`.
     pub fn new(name: u16, start_ns: u64, end_ns: u64, lanes: u16) -> Self {
-        Self {
-            name,
-            start_ns,
-            end_ns,
-            lanes,
-        }
+        Self { name, start_ns, end_ns, lanes }
     }
 }

@@ -57,10 +57,7 @@ impl Profile {
         let (mut parts, mut refusal) = (Vec::new(), None);
         for analysis in self.runs.iter().map(|run| Analysis::of(self, run)) {
             match view.select(analysis.run, analysis.span) {
-                Ok(selection) => parts.push(Part {
-                    analysis,
-                    selection,
-                }),
+                Ok(selection) => parts.push(Part { analysis, selection }),
                 Err(error) => refusal = Some(error),
             }
         }
@@ -72,23 +69,13 @@ impl Profile {
         let mut phases: Vec<_> = self.host_phases.iter().collect();
         phases.sort_by_key(|phase| phase.depth);
         for phase in phases {
-            let slice = Slice {
-                name: &phase.name,
-                span: Span::new(phase.start_ns, phase.end_ns),
-                arguments: Vec::new(),
-            };
+            let slice =
+                Slice { name: &phase.name, span: Span::new(phase.start_ns, phase.end_ns), arguments: Vec::new() };
             threads.entry(phase.thread).or_default().push(slice);
         }
         let aligned = self.runs.iter().all(|run| run.clock_offset.is_some());
         threads.into_iter().try_for_each(|(thread, slices)| {
-            let host = trace.track(
-                None,
-                if aligned {
-                    "Host"
-                } else {
-                    "Host (on a clock of its own)"
-                },
-            )?;
+            let host = trace.track(None, if aligned { "Host" } else { "Host (on a clock of its own)" })?;
             trace.nested(host, &format!("thread {thread}"), slices)
         })
     }
@@ -111,10 +98,7 @@ impl Part<'_> {
     fn ranges(&self, id: usize) -> impl Iterator<Item = Slice<'_>> {
         let run = self.analysis.run;
         let slices = run.workers[id].ranges.iter().map(|range| Slice {
-            name: run
-                .range_names
-                .get(usize::from(range.name))
-                .map_or("range", String::as_str),
+            name: run.range_names.get(usize::from(range.name)).map_or("range", String::as_str),
             span: Span::new(range.start_ns, range.end_ns),
             arguments: vec![("lanes", Some(range.lanes.into()))],
         });
@@ -122,53 +106,27 @@ impl Part<'_> {
     }
 
     fn slices(&self) -> usize {
-        self.selection
-            .workers
-            .iter()
-            .map(|&id| self.intervals(id).count() + self.ranges(id).count())
-            .sum()
+        self.selection.workers.iter().map(|&id| self.intervals(id).count() + self.ranges(id).count()).sum()
     }
 
     fn write(&self, trace: &mut TraceWriter<impl Write>) -> io::Result<()> {
         let run = self.analysis.run;
-        trace.offset_ns = run
-            .clock_offset
-            .map_or(0, |offset| offset.device_to_host_ns);
-        let name = run.device.as_ref().map_or("Device".to_owned(), |device| {
-            format!("Device: {}", device.name)
-        });
+        trace.offset_ns = run.clock_offset.map_or(0, |offset| offset.device_to_host_ns);
+        let name = run.device.as_ref().map_or("Device".to_owned(), |device| format!("Device: {}", device.name));
         let device = trace.track(None, &name)?;
         let arguments = vec![
-            (
-                "clock_error_ns",
-                run.clock_offset.map(|offset| offset.error_ns),
-            ),
+            ("clock_error_ns", run.clock_offset.map(|offset| offset.error_ns)),
             ("dropped_intervals", Some(run.dropped_intervals())),
         ];
         let runs = trace.track(Some(device), "runs")?;
-        trace.slice(
-            runs,
-            &Slice {
-                name: &format!("run {}", run.id),
-                span: self.analysis.span,
-                arguments,
-            },
-        )?;
+        trace.slice(runs, &Slice { name: &format!("run {}", run.id), span: self.analysis.span, arguments })?;
         self.write_counter(trace, device)?;
-        self.selection
-            .workers
-            .iter()
-            .try_for_each(|&id| self.write_worker(trace, device, id))
+        self.selection.workers.iter().try_for_each(|&id| self.write_worker(trace, device, id))
     }
 
     fn write_counter(&self, trace: &mut TraceWriter<impl Write>, device: Track) -> io::Result<()> {
         let track = trace.counter_track(device, "workers executing")?;
-        let activity = Activity::of(
-            self.analysis.run,
-            self.analysis.span,
-            &self.selection,
-            SAMPLES,
-        );
+        let activity = Activity::of(self.analysis.run, self.analysis.span, &self.selection, SAMPLES);
         for (index, level) in activity.levels.iter().enumerate() {
             trace.count(
                 track,
@@ -179,28 +137,17 @@ impl Part<'_> {
         trace.count(track, activity.window.end_ns, 0.0)
     }
 
-    fn write_worker(
-        &self,
-        trace: &mut TraceWriter<impl Write>,
-        device: Track,
-        id: usize,
-    ) -> io::Result<()> {
+    fn write_worker(&self, trace: &mut TraceWriter<impl Write>, device: Track, id: usize) -> io::Result<()> {
         let (analysis, worker) = (&self.analysis, &self.analysis.run.workers[id]);
         let name = format!("{} {id}", analysis.unit());
         let track = trace.track(Some(device), &name)?;
         let stretches = stretches(analysis.run, worker, analysis.span);
         let rows = stretches.chunk_by(|a, b| a.span.end_ns == b.span.start_ns);
-        let spans = rows.map(|row| {
-            Span::new(row[0].span.start_ns, row[row.len() - 1].span.end_ns)
-                .within(self.selection.window)
-        });
+        let spans = rows
+            .map(|row| Span::new(row[0].span.start_ns, row[row.len() - 1].span.end_ns).within(self.selection.window));
         let mut gaps = spans
             .filter(|span| span.len_ns() > 0)
-            .map(|span| Slice {
-                name: "(not recorded)",
-                span,
-                arguments: Vec::new(),
-            })
+            .map(|span| Slice { name: "(not recorded)", span, arguments: Vec::new() })
             .peekable();
         for interval in self.intervals(id) {
             if let Some(gap) = gaps.next_if(|gap| gap.span.end_ns <= interval.start_ns) {
@@ -215,14 +162,7 @@ impl Part<'_> {
                 ("sm", worker.sm.map(u64::from)),
             ];
             let name = analysis.function_name(interval.function).unwrap_or("batch");
-            trace.slice(
-                track,
-                &Slice {
-                    name,
-                    span: Span::from(&interval),
-                    arguments,
-                },
-            )?;
+            trace.slice(track, &Slice { name, span: Span::from(&interval), arguments })?;
         }
         gaps.try_for_each(|gap| trace.slice(track, &gap))?;
         trace.nested(device, &format!("{name} ranges"), self.ranges(id).collect())

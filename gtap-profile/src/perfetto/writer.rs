@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use prost::Message;
 
 use super::proto::{
-    COUNTER, CounterDescriptor, DebugAnnotation, EXPLICIT_ORDER, SLICE_BEGIN, SLICE_END, Trace,
-    TracePacket, TrackDescriptor, TrackEvent,
+    COUNTER, CounterDescriptor, DebugAnnotation, EXPLICIT_ORDER, SLICE_BEGIN, SLICE_END, Trace, TracePacket,
+    TrackDescriptor, TrackEvent,
 };
 use crate::analysis::span::Span;
 
@@ -33,11 +33,7 @@ pub(super) struct TraceWriter<W: Write> {
 
 impl<W: Write> TraceWriter<W> {
     pub fn new(out: W) -> Self {
-        Self {
-            out: io::BufWriter::new(out),
-            tracks: HashMap::new(),
-            offset_ns: 0,
-        }
+        Self { out: io::BufWriter::new(out), tracks: HashMap::new(), offset_ns: 0 }
     }
 
     /// The track of this name and parent. Tracks are shown in the order of their first use.
@@ -49,12 +45,7 @@ impl<W: Write> TraceWriter<W> {
         self.describe(Some(parent), name, Some(CounterDescriptor {}))
     }
 
-    fn describe(
-        &mut self,
-        parent: Option<Track>,
-        name: &str,
-        counter: Option<CounterDescriptor>,
-    ) -> io::Result<Track> {
+    fn describe(&mut self, parent: Option<Track>, name: &str, counter: Option<CounterDescriptor>) -> io::Result<Track> {
         let next = self.tracks.len() as Track + 1;
         let uuid = *self.tracks.entry((parent, name.to_owned())).or_insert(next);
         if uuid == next {
@@ -66,10 +57,7 @@ impl<W: Write> TraceWriter<W> {
                 child_ordering: EXPLICIT_ORDER,
                 sibling_order_rank: uuid as i32,
             };
-            self.packet(TracePacket {
-                track_descriptor: Some(descriptor),
-                ..Default::default()
-            })?;
+            self.packet(TracePacket { track_descriptor: Some(descriptor), ..Default::default() })?;
         }
         Ok(uuid)
     }
@@ -77,12 +65,7 @@ impl<W: Write> TraceWriter<W> {
     pub fn count(&mut self, track: Track, time_ns: u64, value: f64) -> io::Result<()> {
         self.event(
             time_ns,
-            TrackEvent {
-                r#type: COUNTER,
-                track_uuid: track,
-                double_counter_value: Some(value),
-                ..Default::default()
-            },
+            TrackEvent { r#type: COUNTER, track_uuid: track, double_counter_value: Some(value), ..Default::default() },
         )
     }
 
@@ -103,32 +86,20 @@ impl<W: Write> TraceWriter<W> {
                     self.end(*track, end_ns)?;
                 }
             }
-            let fits = |(_, open): &(Track, Vec<u64>)| {
-                open.last()
-                    .is_none_or(|&end_ns| slice.span.end_ns <= end_ns)
-            };
+            let fits = |(_, open): &(Track, Vec<u64>)| open.last().is_none_or(|&end_ns| slice.span.end_ns <= end_ns);
             let index = stacks.iter().position(fits).unwrap_or(stacks.len());
             if index == MOST_STRADDLING {
-                let cause =
-                    format!("over {MOST_STRADDLING} slices of {name} overlap without nesting");
+                let cause = format!("over {MOST_STRADDLING} slices of {name} overlap without nesting");
                 return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
             }
             if index == stacks.len() {
-                let name = if index == 0 {
-                    name.to_owned()
-                } else {
-                    format!("{name} ({})", index + 1)
-                };
+                let name = if index == 0 { name.to_owned() } else { format!("{name} ({})", index + 1) };
                 stacks.push((self.track(Some(parent), &name)?, Vec::new()));
             }
             self.begin(stacks[index].0, slice)?;
             stacks[index].1.push(slice.span.end_ns);
         }
-        stacks.iter().try_for_each(|(track, open)| {
-            open.iter()
-                .rev()
-                .try_for_each(|&end_ns| self.end(*track, end_ns))
-        })
+        stacks.iter().try_for_each(|(track, open)| open.iter().rev().try_for_each(|&end_ns| self.end(*track, end_ns)))
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -142,10 +113,7 @@ impl<W: Write> TraceWriter<W> {
             track_uuid: track,
             name: Some(slice.name.to_owned()),
             debug_annotations: known
-                .map(|&(name, uint_value)| DebugAnnotation {
-                    name: name.to_owned(),
-                    uint_value,
-                })
+                .map(|&(name, uint_value)| DebugAnnotation { name: name.to_owned(), uint_value })
                 .collect(),
             ..Default::default()
         };
@@ -153,36 +121,17 @@ impl<W: Write> TraceWriter<W> {
     }
 
     fn end(&mut self, track: Track, time_ns: u64) -> io::Result<()> {
-        self.event(
-            time_ns,
-            TrackEvent {
-                r#type: SLICE_END,
-                track_uuid: track,
-                ..Default::default()
-            },
-        )
+        self.event(time_ns, TrackEvent { r#type: SLICE_END, track_uuid: track, ..Default::default() })
     }
 
     fn event(&mut self, time_ns: u64, event: TrackEvent) -> io::Result<()> {
         let timestamp = Some(time_ns.saturating_add_signed(self.offset_ns));
-        self.packet(TracePacket {
-            timestamp,
-            track_event: Some(event),
-            ..Default::default()
-        })
+        self.packet(TracePacket { timestamp, track_event: Some(event), ..Default::default() })
     }
 
     /// Traces that follow each other in a file read as one.
     fn packet(&mut self, packet: TracePacket) -> io::Result<()> {
-        let packet = TracePacket {
-            trusted_packet_sequence_id: 1,
-            ..packet
-        };
-        self.out.write_all(
-            &Trace {
-                packet: vec![packet],
-            }
-            .encode_to_vec(),
-        )
+        let packet = TracePacket { trusted_packet_sequence_id: 1, ..packet };
+        self.out.write_all(&Trace { packet: vec![packet] }.encode_to_vec())
     }
 }

@@ -25,9 +25,7 @@ impl<'a> Coloring<'a> {
 
     fn by_function(analysis: &Analysis<'a>) -> Self {
         let totals = &analysis.totals().functions;
-        let mut chosen: Vec<usize> = (0..totals.len())
-            .filter(|&index| totals[index].batches > 0)
-            .collect();
+        let mut chosen: Vec<usize> = (0..totals.len()).filter(|&index| totals[index].batches > 0).collect();
         chosen.sort_by_key(|&index| std::cmp::Reverse(totals[index].executing_ns));
         chosen.truncate(FUNCTIONS.len());
         // In the program's order, so that a function keeps its colour when its time changes.
@@ -46,12 +44,8 @@ impl<'a> Coloring<'a> {
             Self::Plain => EXECUTING.map(f64::from),
             Self::Batch => [interval.tasks.into(), 0.0, 0.0],
             Self::Function(colors) => {
-                let chosen = interval
-                    .function
-                    .and_then(|index| *colors.get(usize::from(index))?);
-                chosen
-                    .map_or(OTHER_FUNCTIONS, |(_, color)| color)
-                    .map(f64::from)
+                let chosen = interval.function.and_then(|index| *colors.get(usize::from(index))?);
+                chosen.map_or(OTHER_FUNCTIONS, |(_, color)| color).map(f64::from)
             }
         }
     }
@@ -68,24 +62,13 @@ impl<'a> Coloring<'a> {
             Self::Plain => legend.swatch(figure, "executing", |_, _| EXECUTING),
             Self::Batch => {
                 legend.heading(figure, "Tasks in the batch");
-                let labels = [
-                    (1.0, "1"),
-                    (8.0, "8"),
-                    (16.0, "16"),
-                    (24.0, "24"),
-                    (32.0, "32"),
-                ];
+                let labels = [(1.0, "1"), (8.0, "8"), (16.0, "16"), (24.0, "24"), (32.0, "32")];
                 let labels = labels.map(|(size, label)| ((size - 1.0) / 31.0, label));
-                legend.scale(figure, &labels, |place, _, _| {
-                    palette::batch(1.0 + 31.0 * place)
-                });
+                legend.scale(figure, &labels, |place, _, _| palette::batch(1.0 + 31.0 * place));
             }
             Self::Function(colors) => {
                 legend.heading(figure, "Task function");
-                colors
-                    .iter()
-                    .flatten()
-                    .for_each(|&(name, color)| legend.swatch(figure, name, |_, _| color));
+                colors.iter().flatten().for_each(|&(name, color)| legend.swatch(figure, name, |_, _| color));
                 if colors.len() > FUNCTIONS.len() {
                     legend.swatch(figure, "others", |_, _| OTHER_FUNCTIONS);
                 }

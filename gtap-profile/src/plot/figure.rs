@@ -45,25 +45,12 @@ pub(super) struct Figure {
 
 impl Figure {
     pub fn titled(title: String) -> Self {
-        let title = Text {
-            at: (20, 24),
-            align: Align::Left,
-            size: 17.0,
-            words: title,
-        };
-        Self {
-            texts: vec![title],
-            ..Self::default()
-        }
+        let title = Text { at: (20, 24), align: Align::Left, size: 17.0, words: title };
+        Self { texts: vec![title], ..Self::default() }
     }
 
     pub fn text(&mut self, at: Point, align: Align, words: impl Into<String>) {
-        self.texts.push(Text {
-            at,
-            align,
-            size: 13.0,
-            words: words.into(),
-        });
+        self.texts.push(Text { at, align, size: 13.0, words: words.into() });
     }
 
     pub fn rectangle(&mut self, from: Point, to: Point, color: Color) {
@@ -77,15 +64,8 @@ impl Figure {
     }
 
     /// Adds a raster of this size, asking `color` for each pixel from the top left.
-    pub fn raster(
-        &mut self,
-        at: Point,
-        (width, height): (usize, usize),
-        color: impl Fn(usize, usize) -> Color,
-    ) {
-        let pixels = (0..width * height)
-            .map(|index| color(index % width, index / width))
-            .collect();
+    pub fn raster(&mut self, at: Point, (width, height): (usize, usize), color: impl Fn(usize, usize) -> Color) {
+        let pixels = (0..width * height).map(|index| color(index % width, index / width)).collect();
         self.rasters.push(Raster { at, width, pixels });
     }
 }

@@ -69,11 +69,7 @@ impl Analysis<'_> {
     /// assert!(paths[0].ends_with("timeline.png"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn plot(
-        &self,
-        directory: impl AsRef<Path>,
-        options: &PlotOptions,
-    ) -> io::Result<Vec<PathBuf>> {
+    pub fn plot(&self, directory: impl AsRef<Path>, options: &PlotOptions) -> io::Result<Vec<PathBuf>> {
         self.check_recorded(options)?;
         let mut selection = options.view.select(self.run, self.span)?;
         if options.group_by_sm {
@@ -81,10 +77,7 @@ impl Analysis<'_> {
         }
         let activity = Activity::of(self.run, self.span, &selection, panel::COLUMNS);
         let figures = [
-            (
-                "timeline",
-                timeline::draw(self, options, &selection.workers, &activity),
-            ),
+            ("timeline", timeline::draw(self, options, &selection.workers, &activity)),
             ("utilization", utilization::draw(self, &activity)),
             ("histograms", histograms::draw(self, &selection)),
         ];
@@ -97,10 +90,7 @@ impl Analysis<'_> {
             let path = directory.join(name).with_extension(extension);
             match fs::create_dir_all(directory).and_then(|()| fs::write(&path, bytes)) {
                 Ok(()) => Ok(path),
-                Err(error) => Err(io::Error::new(
-                    error.kind(),
-                    format!("cannot write {}: {error}", path.display()),
-                )),
+                Err(error) => Err(io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))),
             }
         };
         figures.iter().map(write).collect()
@@ -109,9 +99,7 @@ impl Analysis<'_> {
     fn check_recorded(&self, options: &PlotOptions) -> io::Result<()> {
         let refuse = |cause| Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
         if options.color_by == ColorBy::Function && self.run.function_names.is_empty() {
-            return refuse(
-                "this profile did not record task functions; colour by batch size instead",
-            );
+            return refuse("this profile did not record task functions; colour by batch size instead");
         }
         if options.group_by_sm && self.run.workers.iter().all(|worker| worker.sm.is_none()) {
             return refuse(

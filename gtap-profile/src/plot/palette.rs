@@ -27,9 +27,7 @@ pub(super) const FUNCTIONS: [Color; 8] = [
 
 /// From `from` at 0 to `to` at 1.
 pub(super) fn mix(from: Color, to: Color, share: f64) -> Color {
-    let channel = |i: usize| {
-        f64::from(from[i]) + (f64::from(to[i]) - f64::from(from[i])) * share.clamp(0.0, 1.0)
-    };
+    let channel = |i: usize| f64::from(from[i]) + (f64::from(to[i]) - f64::from(from[i])) * share.clamp(0.0, 1.0);
     std::array::from_fn(|i| channel(i).round() as u8)
 }
 
@@ -43,9 +41,5 @@ pub(super) fn batch(size: f64) -> Color {
 
 /// Stripes a colour, so that what was not recorded differs from what was by more than its hue.
 pub(super) fn hatched(color: Color, x: usize, y: usize) -> Color {
-    if (x + y).is_multiple_of(8) {
-        mix(color, DROPPED_BUSY.map(|channel| channel / 2), 0.3)
-    } else {
-        color
-    }
+    if (x + y).is_multiple_of(8) { mix(color, DROPPED_BUSY.map(|channel| channel / 2), 0.3) } else { color }
 }

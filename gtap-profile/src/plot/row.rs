@@ -19,45 +19,25 @@ pub(super) struct Cell {
 
 impl Cell {
     pub fn color(self, x: usize, y: usize) -> Color {
-        if self.dropped {
-            hatched(self.color, x, y)
-        } else {
-            self.color
-        }
+        if self.dropped { hatched(self.color, x, y) } else { self.color }
     }
 }
 
 /// A cell for each column, coloured in proportion to the time that each thing covers in it.
-pub(super) fn cells(
-    analysis: &Analysis,
-    coloring: &Coloring,
-    window: Span,
-    workers: &[usize],
-) -> Vec<Cell> {
+pub(super) fn cells(analysis: &Analysis, coloring: &Coloring, window: Span, workers: &[usize]) -> Vec<Cell> {
     let (mut recorded, mut unrecorded) = (Bins::new(window, COLUMNS), Bins::new(window, COLUMNS));
     for worker in workers.iter().map(|&id| &analysis.run.workers[id]) {
-        for interval in worker
-            .intervals
-            .iter()
-            .take_while(|interval| interval.start_ns < window.end_ns)
-        {
+        for interval in worker.intervals.iter().take_while(|interval| interval.start_ns < window.end_ns) {
             let [a, b, c] = coloring.tint(&interval);
             recorded.add(Span::from(&interval), [1.0, a, b, c]);
         }
         for stretch in stretches(analysis.run, worker, analysis.span) {
-            unrecorded.add(
-                stretch.span,
-                [
-                    1.0,
-                    stretch.executing.unwrap_or(0.0),
-                    f64::from(stretch.executing.is_none()),
-                ],
-            );
+            unrecorded
+                .add(stretch.span, [1.0, stretch.executing.unwrap_or(0.0), f64::from(stretch.executing.is_none())]);
         }
     }
     let sums = recorded.finish().into_iter().zip(unrecorded.finish());
-    sums.map(|(recorded, unrecorded)| cell(coloring, workers.len() as f64, recorded, unrecorded))
-        .collect()
+    sums.map(|(recorded, unrecorded)| cell(coloring, workers.len() as f64, recorded, unrecorded)).collect()
 }
 
 fn cell(coloring: &Coloring, workers: f64, recorded: [f64; 4], unrecorded: [f64; 3]) -> Cell {
@@ -65,27 +45,12 @@ fn cell(coloring: &Coloring, workers: f64, recorded: [f64; 4], unrecorded: [f64;
     let strength = |part: f64, whole: f64| f64::max(part / whole, FAINTEST_WORKER * part.min(1.0));
     let mut color = IDLE;
     if dropped > 0.0 {
-        let known = mix(
-            DROPPED_IDLE,
-            DROPPED_BUSY,
-            strength(dropped_executing, dropped),
-        );
+        let known = mix(DROPPED_IDLE, DROPPED_BUSY, strength(dropped_executing, dropped));
         let rest = (workers - executing).max(dropped);
-        color = mix(
-            color,
-            mix(known, DROPPED_UNKNOWN, unknown / dropped),
-            strength(dropped, rest),
-        );
+        color = mix(color, mix(known, DROPPED_UNKNOWN, unknown / dropped), strength(dropped, rest));
     }
     if executing > 0.0 {
-        color = mix(
-            color,
-            coloring.color(tint.map(|sum| sum / executing)),
-            strength(executing, workers),
-        );
+        color = mix(color, coloring.color(tint.map(|sum| sum / executing)), strength(executing, workers));
     }
-    Cell {
-        color,
-        dropped: dropped >= 0.5,
-    }
+    Cell { color, dropped: dropped >= 0.5 }
 }

@@ -13,26 +13,18 @@ pub(super) fn draw(analysis: &Analysis, activity: &Activity) -> Figure {
     let panel = Panel::add(&mut figure, &format!("Number of {}s", analysis.unit()), 320);
     let mut layers = vec![
         Layer::new("executing", EXECUTING, |level| level.useful),
-        Layer::new("executing: unused lanes", UNUSED_LANES, |level| {
-            level.executing - level.useful
-        }),
+        Layer::new("executing: unused lanes", UNUSED_LANES, |level| level.executing - level.useful),
         Layer::UNKNOWN,
     ];
     if activity.scheduling_measured {
-        layers.push(Layer::new("scheduling", SCHEDULING, |level| {
-            level.scheduling
-        }));
+        layers.push(Layer::new("scheduling", SCHEDULING, |level| level.scheduling));
     }
     stack(
         &mut figure,
         panel,
         activity,
         &layers,
-        if activity.scheduling_measured {
-            "idle"
-        } else {
-            "idle or scheduling"
-        },
+        if activity.scheduling_measured { "idle" } else { "idle or scheduling" },
     );
     panel.time_axis(&mut figure, analysis.span, activity.window);
     shares(analysis, activity, &mut figure);
@@ -43,11 +35,7 @@ fn shares(analysis: &Analysis, activity: &Activity, figure: &mut Figure) {
     let mut shares = activity.worker_shares.clone();
     shares.sort_by(|a, b| b.total_cmp(a));
     let utilization = activity.utilization();
-    let title = if utilization.unknown > 0.0 {
-        "Time recorded as executing (%)"
-    } else {
-        "Time spent executing (%)"
-    };
+    let title = if utilization.unknown > 0.0 { "Time recorded as executing (%)" } else { "Time spent executing (%)" };
     let panel = Panel::add(figure, title, 220);
     let rank = |x: usize| x * shares.len() / COLUMNS;
     panel.fill(figure, |x, y| {
@@ -56,21 +44,11 @@ fn shares(analysis: &Analysis, activity: &Activity, figure: &mut Figure) {
         if under && !parted { EXECUTING } else { PAPER }
     });
     panel.count_axis(figure, 100);
-    let ranks = round_counts(shares.len() as u64, 12)
-        .into_iter()
-        .filter(|&rank| rank > 0);
+    let ranks = round_counts(shares.len() as u64, 12).into_iter().filter(|&rank| rank > 0);
     let ticks = ranks.map(|rank| ((rank as f64 - 0.5) / shares.len() as f64, text::count(rank)));
-    panel.x_axis(
-        figure,
-        &format!("Rank among the {}s, the busiest first", analysis.unit()),
-        ticks,
-    );
+    panel.x_axis(figure, &format!("Rank among the {}s, the busiest first", analysis.unit()), ticks);
     let mut legend = panel.legend();
-    for (name, share) in [
-        ("most", shares[0]),
-        ("mean", utilization.executing),
-        ("least", shares[shares.len() - 1]),
-    ] {
+    for (name, share) in [("most", shares[0]), ("mean", utilization.executing), ("least", shares[shares.len() - 1])] {
         legend.heading(figure, &format!("{name} {}", text::percent(share)));
     }
 }

@@ -13,18 +13,11 @@ pub struct ReadError {
 
 impl ReadError {
     pub(crate) fn new(path: &Path, cause: impl fmt::Display) -> Self {
-        Self {
-            path: path.to_owned(),
-            line: None,
-            cause: cause.to_string(),
-        }
+        Self { path: path.to_owned(), line: None, cause: cause.to_string() }
     }
 
     pub(crate) fn at(path: &Path, line: u64, cause: impl fmt::Display) -> Self {
-        Self {
-            line: Some(line),
-            ..Self::new(path, cause)
-        }
+        Self { line: Some(line), ..Self::new(path, cause) }
     }
 
     /// The file or directory at fault.

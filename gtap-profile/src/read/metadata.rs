@@ -76,54 +76,32 @@ impl Metadata {
         let (mut file, bytes) = open_text(path)?;
         limits::check("bytes", bytes, limits::METADATA_BYTES).map_err(refuse)?;
         let mut text = Vec::new();
-        file.read_to_end(&mut text)
-            .map_err(|error| ReadError::new(path, error))?;
+        file.read_to_end(&mut text).map_err(|error| ReadError::new(path, error))?;
         parse::<Versions>(path, &text)?.check().map_err(refuse)?;
         let mut metadata: Self = parse(path, &text)?;
-        metadata
-            .check_sizes()
-            .and_then(|()| metadata.read_clocks())
-            .map_err(refuse)?;
+        metadata.check_sizes().and_then(|()| metadata.read_clocks()).map_err(refuse)?;
         Ok(metadata)
     }
 
     fn check_sizes(&self) -> Result<(), String> {
         let execution = &self.task_execution;
         limits::check("workers", execution.warp_counts.total, limits::WORKERS)?;
-        limits::check(
-            "intervals",
-            execution.intervals.recorded_count,
-            limits::ROWS,
-        )?;
+        limits::check("intervals", execution.intervals.recorded_count, limits::ROWS)?;
         if execution.warp_counts.total == 0 {
             return Err("it counts no workers".into());
         }
         let Some(extension) = &self.gtap_rs else {
             return Ok(());
         };
-        limits::check(
-            "runs",
-            extension.earlier_run_ids.len() as u64 + 1,
-            limits::RUNS,
-        )?;
-        for names in [
-            &extension.function_names,
-            &extension.range_names,
-            &extension.host_phase_names,
-        ] {
+        limits::check("runs", extension.earlier_run_ids.len() as u64 + 1, limits::RUNS)?;
+        for names in [&extension.function_names, &extension.range_names, &extension.host_phase_names] {
             limits::check("names", names.len() as u64, limits::NAMES)?;
         }
         for (file, check) in &extension.files {
             limits::check(&format!("rows in {file:?}"), check.rows, limits::ROWS)?;
         }
-        let times = [
-            extension.durations.kernel_span_ns,
-            extension.recording_delay_ns,
-        ];
-        times
-            .into_iter()
-            .flatten()
-            .try_for_each(|ns| limits::check("ns", ns, limits::NUMBER as u64))
+        let times = [extension.durations.kernel_span_ns, extension.recording_delay_ns];
+        times.into_iter().flatten().try_for_each(|ns| limits::check("ns", ns, limits::NUMBER as u64))
     }
 
     fn read_clocks(&mut self) -> Result<(), String> {
@@ -131,21 +109,16 @@ impl Metadata {
             return Ok(());
         };
         let reading = |text: &Option<String>| {
-            let parse = |text: &String| {
-                text.parse::<i64>()
-                    .map_err(|_| format!("{text:?} is not a clock reading"))
-            };
+            let parse = |text: &String| text.parse::<i64>().map_err(|_| format!("{text:?} is not a clock reading"));
             text.as_ref().map(parse).transpose()
         };
         let origin = reading(&extension.device_origin_ns)?.unwrap_or(0);
-        self.origin_ns = origin
-            .try_into()
-            .map_err(|_| "device_origin_ns is negative")?;
+        self.origin_ns = origin.try_into().map_err(|_| "device_origin_ns is negative")?;
         self.host_origin_ns = reading(&extension.host_origin_ns)?;
         match extension.kernel_start_ns {
-            Some(start) if start.unsigned_abs() > limits::NUMBER as u64 || start < -origin => Err(
-                format!("kernel_start_ns is {start}, which is outside the device's clock"),
-            ),
+            Some(start) if start.unsigned_abs() > limits::NUMBER as u64 || start < -origin => {
+                Err(format!("kernel_start_ns is {start}, which is outside the device's clock"))
+            }
             _ => Ok(()),
         }
     }
@@ -159,22 +132,16 @@ impl Metadata {
         let Some(extension) = &self.gtap_rs else {
             return run;
         };
-        let offset = self
-            .host_origin_ns
-            .map(|host| host.saturating_sub_unsigned(self.origin_ns));
+        let offset = self.host_origin_ns.map(|host| host.saturating_sub_unsigned(self.origin_ns));
         Run {
             id: extension.run_id,
             backend: extension.backend,
             device: extension.device.clone(),
             timer_step_ns: extension.timer_step_ns,
-            clock_offset: offset
-                .zip(extension.clock_error_ns)
-                .map(|(offset, error)| ClockOffset::new(offset, error)),
+            clock_offset: offset.zip(extension.clock_error_ns).map(|(offset, error)| ClockOffset::new(offset, error)),
             host_wall_ns: extension.durations.host_wall_ns,
             cuda_event_ns: extension.durations.cuda_event_ns,
-            kernel_start_ns: extension
-                .kernel_start_ns
-                .map(|start| self.origin_ns.saturating_add_signed(start)),
+            kernel_start_ns: extension.kernel_start_ns.map(|start| self.origin_ns.saturating_add_signed(start)),
             kernel_span_ns: extension.durations.kernel_span_ns,
             outcome: extension.outcome.clone(),
             recording_delay_ns: extension.recording_delay_ns,
@@ -188,14 +155,9 @@ impl Metadata {
 impl Versions {
     fn check(&self) -> Result<(), String> {
         let unknown = |what, version, known| {
-            Err(format!(
-                "{what} {version} is unknown: this gtap-profile reads {known}; install a newer one"
-            ))
+            Err(format!("{what} {version} is unknown: this gtap-profile reads {known}; install a newer one"))
         };
-        match (
-            self.schema_version,
-            self.gtap_rs.as_ref().map(|extension| extension.version),
-        ) {
+        match (self.schema_version, self.gtap_rs.as_ref().map(|extension| extension.version)) {
             (1..=SCHEMA_VERSION, None | Some(EXTENSION_VERSION)) => Ok(()),
             (1..=SCHEMA_VERSION, Some(version)) => unknown("gtap_rs version", version, "version 1"),
             (version, _) => unknown("schema_version", version, "versions 1 and 2"),

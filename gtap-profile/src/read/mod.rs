@@ -52,48 +52,23 @@ pub(crate) struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn open(directory: &Path, progress: &'a dyn Progress) -> Result<Self, ReadError> {
         if !directory.is_dir() {
-            let cause = if directory.exists() {
-                "this is a file"
-            } else {
-                "no such directory"
-            };
-            return Err(ReadError::new(
-                directory,
-                format!("{cause}; name the directory that holds {METADATA}"),
-            ));
+            let cause = if directory.exists() { "this is a file" } else { "no such directory" };
+            return Err(ReadError::new(directory, format!("{cause}; name the directory that holds {METADATA}")));
         }
-        let lock = File::open(directory)
-            .ok()
-            .filter(|handle| handle.lock_shared().is_ok());
+        let lock = File::open(directory).ok().filter(|handle| handle.lock_shared().is_ok());
         let committed = directory.join(COMMITTED);
-        let directory = if committed.is_dir() {
-            committed
-        } else {
-            directory.to_owned()
-        };
+        let directory = if committed.is_dir() { committed } else { directory.to_owned() };
         let metadata = Metadata::read(&directory.join(METADATA))?;
-        Ok(Self {
-            directory,
-            metadata,
-            progress,
-            _lock: lock,
-        })
+        Ok(Self { directory, metadata, progress, _lock: lock })
     }
 
     pub fn last_run_id(&self) -> u64 {
-        self.metadata
-            .gtap_rs
-            .as_ref()
-            .map_or(0, |extension| extension.run_id)
+        self.metadata.gtap_rs.as_ref().map_or(0, |extension| extension.run_id)
     }
 
     /// The runs' ids, oldest first. A profile copied without its earlier runs has only the last.
     pub fn run_ids(&self) -> Vec<u64> {
-        let extension = self
-            .metadata
-            .gtap_rs
-            .iter()
-            .filter(|_| self.directory.join(EARLIER_RUNS).exists());
+        let extension = self.metadata.gtap_rs.iter().filter(|_| self.directory.join(EARLIER_RUNS).exists());
         let earlier = extension.flat_map(|extension| extension.earlier_run_ids.iter().copied());
         earlier.chain([self.last_run_id()]).collect()
     }
@@ -113,39 +88,19 @@ impl<'a> Source<'a> {
     }
 
     pub fn all_runs(&self) -> Result<Profile, ReadError> {
-        self.profile(
-            self.run_ids()
-                .into_iter()
-                .map(|id| self.run(id))
-                .collect::<Result<_, _>>()?,
-        )
+        self.profile(self.run_ids().into_iter().map(|id| self.run(id)).collect::<Result<_, _>>()?)
     }
 
     /// A profile of these runs, with the label and the host's phases.
     pub fn profile(&self, runs: Vec<Run>) -> Result<Profile, ReadError> {
-        let reader = RunReader {
-            directory: &self.directory,
-            metadata: &self.metadata,
-            progress: &(),
-        };
-        Ok(Profile {
-            label: self.metadata.label.clone(),
-            runs,
-            host_phases: reader.host_phases()?,
-        })
+        let reader = RunReader { directory: &self.directory, metadata: &self.metadata, progress: &() };
+        Ok(Profile { label: self.metadata.label.clone(), runs, host_phases: reader.host_phases()? })
     }
 
     fn read_run(&self, directory: &Path, metadata: &Metadata) -> Result<Run, ReadError> {
-        let sizes = FILES
-            .iter()
-            .filter_map(|file| directory.join(file).metadata().ok());
+        let sizes = FILES.iter().filter_map(|file| directory.join(file).metadata().ok());
         self.progress.expect(sizes.map(|file| file.len()).sum());
-        RunReader {
-            directory,
-            metadata,
-            progress: self.progress,
-        }
-        .read()
+        RunReader { directory, metadata, progress: self.progress }.read()
     }
 }
 
@@ -170,10 +125,9 @@ fn open_text(path: &Path) -> Result<(File, u64), ReadError> {
         Ok((file, metadata.len()))
     };
     open().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => ReadError::new(
-            path,
-            "no such file: the directory holds no profile, or only part of one",
-        ),
+        io::ErrorKind::NotFound => {
+            ReadError::new(path, "no such file: the directory holds no profile, or only part of one")
+        }
         _ => ReadError::new(path, error),
     })
 }

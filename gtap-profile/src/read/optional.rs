@@ -22,9 +22,7 @@ impl RunReader<'_> {
         each: impl FnMut(&Row) -> Result<(), String>,
     ) -> Result<(), ReadError> {
         match self.listed_rows(table) {
-            Some(rows) => self
-                .table((table, mode), table.columns.len(), rows, each)
-                .map(drop),
+            Some(rows) => self.table((table, mode), table.columns.len(), rows, each).map(drop),
             None => Ok(()),
         }
     }
@@ -37,18 +35,13 @@ impl RunReader<'_> {
             let index = worker_index(row, run.workers.len())?;
             let (worker, number) = (&mut run.workers[index], row.required::<usize>(1)?);
             if worker.start_ns.is_none() || worker.bucket_width_ns.unwrap_or(0) == 0 {
-                return Err(
-                    "this worker has no worker_start_ns or bucket_width_ns in the aggregates"
-                        .into(),
-                );
+                return Err("this worker has no worker_start_ns or bucket_width_ns in the aggregates".into());
             }
             let added = (number + 1).saturating_sub(worker.buckets.len());
-            room = room.checked_sub(added).ok_or_else(|| {
-                format!("bucket {number} is beyond what the file's rows can hold")
-            })?;
-            worker
-                .buckets
-                .extend(std::iter::repeat_n(Bucket::default(), added));
+            room = room
+                .checked_sub(added)
+                .ok_or_else(|| format!("bucket {number} is beyond what the file's rows can hold"))?;
+            worker.buckets.extend(std::iter::repeat_n(Bucket::default(), added));
             let bucket = Bucket::new(row.required(2)?, row.required(3)?, row.required(4)?);
             if std::mem::replace(&mut worker.buckets[number], bucket) != Bucket::default() {
                 return Err(format!("this worker has bucket {number} twice"));
@@ -60,12 +53,8 @@ impl RunReader<'_> {
     pub fn unrecorded(&self, run: &mut Run) -> Result<(), ReadError> {
         self.optional_table(&UNRECORDED, run.mode, |row| {
             let index = worker_index(row, run.workers.len())?;
-            let mut totals = FunctionTotals::new(
-                row.required(1)?,
-                row.required(2)?,
-                row.required(3)?,
-                row.required(4)?,
-            );
+            let mut totals =
+                FunctionTotals::new(row.required(1)?, row.required(2)?, row.required(3)?, row.required(4)?);
             totals.busy_lane_ns = row.optional(5)?;
             check_index("function", totals.function, &run.function_names)?;
             run.workers[index].unrecorded.push(totals);
@@ -85,11 +74,7 @@ impl RunReader<'_> {
     }
 
     pub fn host_phases(&self) -> Result<Vec<HostPhase>, ReadError> {
-        let names = self
-            .metadata
-            .gtap_rs
-            .as_ref()
-            .map_or(&[][..], |extension| &extension.host_phase_names);
+        let names = self.metadata.gtap_rs.as_ref().map_or(&[][..], |extension| &extension.host_phase_names);
         let origin_ns = self.metadata.host_origin_ns.unwrap_or(0).max(0) as u64;
         let mut phases = Vec::new();
         self.optional_table(&HOST_PHASES, Mode::default(), |row| {
@@ -97,11 +82,7 @@ impl RunReader<'_> {
             check_index("phase", name, names)?;
             let (start_ns, end_ns) = row.start_and_end(2, origin_ns)?;
             let phase = HostPhase::new(&names[usize::from(name)], start_ns, end_ns);
-            phases.push(HostPhase {
-                thread: row.required(0)?,
-                depth: row.required(4)?,
-                ..phase
-            });
+            phases.push(HostPhase { thread: row.required(0)?, depth: row.required(4)?, ..phase });
             Ok(())
         })?;
         Ok(phases)

@@ -79,16 +79,9 @@ impl<'a> Records<'a> {
 
     /// Takes the record as a header: the delimiter is the first one in it.
     pub fn detect_delimiter(&mut self) {
-        let line = self.window[self.position..]
-            .iter()
-            .take_while(|byte| !b"\r\n".contains(byte));
-        self.delimiter = line
-            .copied()
-            .find(|byte| b",;\t|".contains(byte))
-            .unwrap_or(b',');
-        self.splitter = csv_core::ReaderBuilder::new()
-            .delimiter(self.delimiter)
-            .build();
+        let line = self.window[self.position..].iter().take_while(|byte| !b"\r\n".contains(byte));
+        self.delimiter = line.copied().find(|byte| b",;\t|".contains(byte)).unwrap_or(b',');
+        self.splitter = csv_core::ReaderBuilder::new().delimiter(self.delimiter).build();
     }
 
     /// Reads the record if it is as the exporter writes it: one run of digits, or nothing, for each
@@ -122,21 +115,14 @@ impl<'a> Records<'a> {
         let input = &self.window[self.position..];
         let input = &input[..input.len().min(LINE_BYTES)];
         self.splitter.reset();
-        let (result, taken, _, mut cells) =
-            self.splitter
-                .read_record(input, &mut self.text, &mut self.ends);
+        let (result, taken, _, mut cells) = self.splitter.read_record(input, &mut self.text, &mut self.ends);
         self.unterminated = result != ReadRecordResult::Record;
         if self.unterminated && input.len() == LINE_BYTES {
-            let cause = format!(
-                "the row is over the limit of {LINE_BYTES} bytes, or a quote is never closed"
-            );
+            let cause = format!("the row is over the limit of {LINE_BYTES} bytes, or a quote is never closed");
             return Err(ReadError::at(self.path, self.lines + 1, cause));
         }
         if self.unterminated {
-            cells += self
-                .splitter
-                .read_record(&[], &mut [0], &mut self.ends[cells..])
-                .3;
+            cells += self.splitter.read_record(&[], &mut [0], &mut self.ends[cells..]).3;
         }
         // The line end is left for `seek` to count.
         let record = &input[..taken - usize::from(!self.unterminated)];
@@ -144,9 +130,7 @@ impl<'a> Records<'a> {
         self.position += record.len();
         let (text, ends) = (&self.text, &self.ends[..cells]);
         let starts = [0].into_iter().chain(ends.iter().copied());
-        Ok(starts
-            .zip(ends)
-            .map(|(start, &end)| text[start..end].trim_ascii()))
+        Ok(starts.zip(ends).map(|(start, &end)| text[start..end].trim_ascii()))
     }
 }
 

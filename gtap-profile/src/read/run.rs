@@ -77,34 +77,21 @@ impl RunReader<'_> {
     fn aggregates(&self, run: &mut Run) -> Result<Vec<Claim>, ReadError> {
         let mut claims = vec![None; run.workers.len()];
         let mut last_line = 0;
-        let required = if self.metadata.schema_version == 1 {
-            7
-        } else {
-            9
-        };
-        let terminated = self.table(
-            (&AGGREGATES, run.mode),
-            required,
-            claims.len() as u64,
-            |row| {
-                let index = worker_index(row, claims.len())?;
-                let mut claim = Claim {
-                    line: row.line,
-                    values: Default::default(),
-                };
-                for (value, column) in claim.values.iter_mut().zip(CLAIMED_COLUMNS) {
-                    *value = row.required(column)?;
-                }
-                if let Some(Claim { line, .. }) = claims[index].replace(claim) {
-                    return Err(format!("{} {index} is on line {line} already", row.name(0)));
-                }
-                last_line = row.line;
-                run.workers[index] = self.worker(row)?;
-                Ok(())
-            },
-        )?;
-        self.check_sums(run, terminated)
-            .map_err(|cause| ReadError::at(&self.path(&AGGREGATES), last_line, cause))?;
+        let required = if self.metadata.schema_version == 1 { 7 } else { 9 };
+        let terminated = self.table((&AGGREGATES, run.mode), required, claims.len() as u64, |row| {
+            let index = worker_index(row, claims.len())?;
+            let mut claim = Claim { line: row.line, values: Default::default() };
+            for (value, column) in claim.values.iter_mut().zip(CLAIMED_COLUMNS) {
+                *value = row.required(column)?;
+            }
+            if let Some(Claim { line, .. }) = claims[index].replace(claim) {
+                return Err(format!("{} {index} is on line {line} already", row.name(0)));
+            }
+            last_line = row.line;
+            run.workers[index] = self.worker(row)?;
+            Ok(())
+        })?;
+        self.check_sums(run, terminated).map_err(|cause| ReadError::at(&self.path(&AGGREGATES), last_line, cause))?;
         Ok(claims.into_iter().flatten().collect())
     }
 
@@ -119,37 +106,23 @@ impl RunReader<'_> {
             steal_attempts: row.optional(11)?,
             steal_successes: row.optional(12)?,
             ranges_dropped: row.optional(13)?,
-            start_ns: started
-                .then(|| row.time(14, self.metadata.origin_ns))
-                .transpose()?,
+            start_ns: started.then(|| row.time(14, self.metadata.origin_ns)).transpose()?,
             bucket_width_ns: row.optional(15)?,
             ..Worker::default()
         })
     }
 
     fn check_sums(&self, run: &Run, terminated: bool) -> Result<(), String> {
-        let (dropped, counted) = (
-            run.dropped_intervals(),
-            self.metadata.task_execution.intervals.dropped_count,
-        );
+        let (dropped, counted) = (run.dropped_intervals(), self.metadata.task_execution.intervals.dropped_count);
         if dropped != counted {
             return Err(format!(
                 "intervals_dropped adds up to {dropped} here and is {counted} in profile.json: the files are not of one export"
             ));
         }
         // GTaP's files have no checksum, but their last column has its mean in profile.json.
-        let pool = self
-            .metadata
-            .task_pool
-            .as_ref()
-            .filter(|_| !terminated && self.metadata.gtap_rs.is_none());
+        let pool = self.metadata.task_pool.as_ref().filter(|_| !terminated && self.metadata.gtap_rs.is_none());
         let mean = pool.and_then(|pool| pool.task_id_allocation_count.as_ref()?.mean);
-        let created: f64 = run
-            .workers
-            .iter()
-            .filter_map(|worker| worker.tasks_created)
-            .map(|n| n as f64)
-            .sum();
+        let created: f64 = run.workers.iter().filter_map(|worker| worker.tasks_created).map(|n| n as f64).sum();
         if mean.is_some_and(|mean| (created / run.workers.len() as f64 - mean).abs() > 0.05) {
             return Err("the line is cut short: task_id_allocation_count does not have the mean in profile.json".into());
         }
@@ -167,9 +140,7 @@ impl RunReader<'_> {
                 highest = index;
             }
             let intervals = &mut run.workers[index].intervals;
-            seen[index].unordered |= intervals
-                .bounds()
-                .is_some_and(|(_, end)| interval.start_ns < end);
+            seen[index].unordered |= intervals.bounds().is_some_and(|(_, end)| interval.start_ns < end);
             seen[index].totals.add(&interval);
             intervals.push(interval);
             Ok(())
@@ -188,11 +159,7 @@ impl RunReader<'_> {
             let interval = Interval {
                 start_ns,
                 end_ns,
-                tasks: if mode == Mode::Thread {
-                    row.required(3)?
-                } else {
-                    1
-                },
+                tasks: if mode == Mode::Thread { row.required(3)? } else { 1 },
                 function: row.optional(4)?,
                 queue: row.optional(5)?,
                 resumed: row.flag(6)?,
@@ -208,18 +175,14 @@ impl RunReader<'_> {
     fn sort(&self, run: &mut Run, index: usize) -> Result<(), ReadError> {
         let mut intervals: Vec<Interval> = run.workers[index].intervals.iter().collect();
         intervals.sort_by_key(|interval| (interval.start_ns, interval.end_ns));
-        if let Some(pair) = intervals
-            .windows(2)
-            .find(|pair| pair[1].start_ns < pair[0].end_ns)
-        {
+        if let Some(pair) = intervals.windows(2).find(|pair| pair[1].start_ns < pair[0].end_ns) {
             let mut other = None;
             self.each_interval(run.mode, |row, interval| {
                 let involved = pair.contains(&interval) && row.required::<usize>(0)? == index;
                 match involved.then(|| other.replace(row.line)).flatten() {
-                    Some(line) => Err(format!(
-                        "the interval overlaps the one on line {line}, of the same {}",
-                        run.mode.unit()
-                    )),
+                    Some(line) => {
+                        Err(format!("the interval overlaps the one on line {line}, of the same {}", run.mode.unit()))
+                    }
                     None => Ok(()),
                 }
             })?;
@@ -228,12 +191,7 @@ impl RunReader<'_> {
         Ok(())
     }
 
-    fn check_claim(
-        &self,
-        worker: &Worker,
-        claim: &Claim,
-        totals: RecordedTotals,
-    ) -> Result<(), ReadError> {
+    fn check_claim(&self, worker: &Worker, claim: &Claim, totals: RecordedTotals) -> Result<(), ReadError> {
         let origin = self.metadata.origin_ns;
         let (first, last) = worker.intervals.bounds().unwrap_or((origin, origin));
         let found = [
@@ -248,10 +206,7 @@ impl RunReader<'_> {
         };
         let cause = format!(
             "{} is {}, but this worker's rows in {} give {}: one of the two files was changed or cut short",
-            AGGREGATES.columns[CLAIMED_COLUMNS[wrong]],
-            claim.values[wrong],
-            INTERVALS.file,
-            found[wrong],
+            AGGREGATES.columns[CLAIMED_COLUMNS[wrong]], claim.values[wrong], INTERVALS.file, found[wrong],
         );
         Err(ReadError::at(&self.path(&AGGREGATES), claim.line, cause))
     }
@@ -261,9 +216,6 @@ impl RunReader<'_> {
 pub(super) fn worker_index(row: &Row, workers: usize) -> Result<usize, String> {
     match row.required(0)? {
         index if index < workers => Ok(index),
-        index => Err(format!(
-            "{} is {index}, but profile.json counts {workers}, from 0",
-            row.name(0)
-        )),
+        index => Err(format!("{} is {index}, but profile.json counts {workers}, from 0", row.name(0))),
     }
 }

@@ -38,18 +38,11 @@ pub(super) struct Row<'a> {
 
 impl TableReader<'_> {
     /// Gives each row to `each`, and tells whether the last one had a line end.
-    pub fn read(
-        &self,
-        mut each: impl FnMut(&Row) -> Result<(), String>,
-    ) -> Result<bool, ReadError> {
+    pub fn read(&self, mut each: impl FnMut(&Row) -> Result<(), String>) -> Result<bool, ReadError> {
         let names = self.table.header(self.mode);
         let mut records = Records::open(self.path, self.progress)?;
         let (line, slots) = self.header(&mut records, &names)?;
-        let mut row = Row {
-            line,
-            cells: [EMPTY; IGNORED + 1],
-            names: &names,
-        };
+        let mut row = Row { line, cells: [EMPTY; IGNORED + 1], names: &names };
         let mut seen = TableCheck::default();
         while let Some(line) = records.seek()? {
             let refuse = |cause| ReadError::at(self.path, line, cause);
@@ -62,18 +55,12 @@ impl TableReader<'_> {
             }
             seen.add_row(row.cell(names.len() - 1));
             if seen.rows > self.rows {
-                return Err(refuse(format!(
-                    "more rows than the {} that profile.json counts; {AGAIN}",
-                    self.rows
-                )));
+                return Err(refuse(format!("more rows than the {} that profile.json counts; {AGAIN}", self.rows)));
             }
             each(&row).map_err(refuse)?;
         }
-        let last_column_sum = self
-            .last_column_sum
-            .filter(|_| slots.contains(&(names.len() - 1)));
-        self.check_whole(seen, last_column_sum)
-            .map_err(|cause| ReadError::at(self.path, row.line, cause))?;
+        let last_column_sum = self.last_column_sum.filter(|_| slots.contains(&(names.len() - 1)));
+        self.check_whole(seen, last_column_sum).map_err(|cause| ReadError::at(self.path, row.line, cause))?;
         Ok(!records.unterminated)
     }
 
@@ -94,20 +81,10 @@ impl TableReader<'_> {
     }
 
     /// The header's line, and for each of the file's columns its place among the table's.
-    fn header(
-        &self,
-        records: &mut Records,
-        names: &[Option<&str>],
-    ) -> Result<(u64, Vec<usize>), ReadError> {
-        let known = if self.extended {
-            names
-        } else {
-            &names[..self.required]
-        };
+    fn header(&self, records: &mut Records, names: &[Option<&str>]) -> Result<(u64, Vec<usize>), ReadError> {
+        let known = if self.extended { names } else { &names[..self.required] };
         let slot = |cell: &[u8]| {
-            let is = |name: &Option<&str>| {
-                name.is_some_and(|name| cell.eq_ignore_ascii_case(name.as_bytes()))
-            };
+            let is = |name: &Option<&str>| name.is_some_and(|name| cell.eq_ignore_ascii_case(name.as_bytes()));
             known.iter().position(is).unwrap_or(IGNORED)
         };
         for _ in 0..PREAMBLE_LINES {
@@ -115,17 +92,12 @@ impl TableReader<'_> {
             records.detect_delimiter();
             let slots: Vec<usize> = records.split()?.map(slot).collect();
             if slots.iter().any(|&slot| slot != IGNORED) {
-                self.check_columns(known, &slots)
-                    .map_err(|cause| ReadError::at(self.path, line, cause))?;
+                self.check_columns(known, &slots).map_err(|cause| ReadError::at(self.path, line, cause))?;
                 return Ok((line, slots));
             }
         }
         let wanted: Vec<&str> = names[..self.required].iter().flatten().copied().collect();
-        Err(ReadError::at(
-            self.path,
-            1,
-            format!("no header; it should begin {}", wanted.join(",")),
-        ))
+        Err(ReadError::at(self.path, 1, format!("no header; it should begin {}", wanted.join(","))))
     }
 
     fn check_columns(&self, names: &[Option<&str>], slots: &[usize]) -> Result<(), String> {
@@ -147,11 +119,7 @@ impl TableReader<'_> {
 }
 
 impl Row<'_> {
-    fn fill<'c>(
-        &mut self,
-        slots: &[usize],
-        cells: impl Iterator<Item = &'c [u8]>,
-    ) -> Result<(), String> {
+    fn fill<'c>(&mut self, slots: &[usize], cells: impl Iterator<Item = &'c [u8]>) -> Result<(), String> {
         self.cells.fill(EMPTY);
         let (mut count, mut used) = (0, 0);
         for cell in cells {
@@ -164,19 +132,14 @@ impl Row<'_> {
             count += 1;
             used = if cell.is_empty() { used } else { count };
         }
-        let needed = slots
-            .iter()
-            .rposition(|&slot| slot != IGNORED)
-            .map_or(0, |last| last + 1);
+        let needed = slots.iter().rposition(|&slot| slot != IGNORED).map_or(0, |last| last + 1);
         let columns = slots.len();
         match used {
             0 => Ok(()),
-            _ if count < needed => Err(format!(
-                "the row is cut short: it has {count} of the header's {columns} cells; {AGAIN}"
-            )),
-            _ if used > columns => {
-                Err(format!("the row has {used} cells and the header {columns}"))
+            _ if count < needed => {
+                Err(format!("the row is cut short: it has {count} of the header's {columns} cells; {AGAIN}"))
             }
+            _ if used > columns => Err(format!("the row has {used} cells and the header {columns}")),
             _ => Ok(()),
         }
     }
@@ -192,9 +155,7 @@ impl Row<'_> {
 
     #[inline]
     pub fn optional<T: TryFrom<i64>>(&self, column: usize) -> Result<Option<T>, String> {
-        self.cell(column)
-            .map(|cell| T::try_from(cell).map_err(|_| self.refusal(column)))
-            .transpose()
+        self.cell(column).map(|cell| T::try_from(cell).map_err(|_| self.refusal(column))).transpose()
     }
 
     #[inline]
@@ -213,18 +174,13 @@ impl Row<'_> {
     /// A time, back on the clock that it was read from.
     #[inline]
     pub fn time(&self, column: usize, origin_ns: u64) -> Result<u64, String> {
-        origin_ns
-            .checked_add_signed(self.required(column)?)
-            .ok_or_else(|| self.refusal(column))
+        origin_ns.checked_add_signed(self.required(column)?).ok_or_else(|| self.refusal(column))
     }
 
     /// The times in this column and the next.
     #[inline]
     pub fn start_and_end(&self, column: usize, origin_ns: u64) -> Result<(u64, u64), String> {
-        let (start, end) = (
-            self.time(column, origin_ns)?,
-            self.time(column + 1, origin_ns)?,
-        );
+        let (start, end) = (self.time(column, origin_ns)?, self.time(column + 1, origin_ns)?);
         if end < start {
             return Err(format!("end_ns is {} ns before start_ns", start - end));
         }
@@ -244,10 +200,7 @@ impl Row<'_> {
 /// thousand, so it is refused.
 fn integer(cell: &[u8]) -> Result<i64, String> {
     let text = std::str::from_utf8(cell).unwrap_or("?");
-    if ["", "NA", "NaN", "null"]
-        .iter()
-        .any(|empty| text.eq_ignore_ascii_case(empty))
-    {
+    if ["", "NA", "NaN", "null"].iter().any(|empty| text.eq_ignore_ascii_case(empty)) {
         return Ok(EMPTY);
     }
     let whole = match text.split_once(['.', ',']) {
@@ -257,10 +210,7 @@ fn integer(cell: &[u8]) -> Result<i64, String> {
     match whole.parse::<i128>().ok().or_else(|| with_exponent(text)) {
         Some(value) if value.unsigned_abs() <= limits::NUMBER as u128 => Ok(value as i64),
         Some(_) => Err(format!("over the limit of {}", limits::NUMBER)),
-        None => Err(
-            "not a plain whole number; save numbers with no exponent, decimals or separators"
-                .into(),
-        ),
+        None => Err("not a plain whole number; save numbers with no exponent, decimals or separators".into()),
     }
 }
 

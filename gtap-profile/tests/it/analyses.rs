@@ -10,11 +10,7 @@ use crate::support::*;
 #[test]
 fn totals_cover_the_whole_run_whatever_was_recorded() {
     for (capacity, delay_ns) in [(15_000, 0), (4, 0), (15_000, 500 * US), (4, 100 * US)] {
-        let profile = Profile::new(vec![serial_tail(&Recorder {
-            capacity,
-            delay_ns,
-            ..Recorder::new(4, MS)
-        })]);
+        let profile = Profile::new(vec![serial_tail(&Recorder { capacity, delay_ns, ..Recorder::new(4, MS) })]);
         // 4 x 19 leaves of 9.9 µs and 159 merges of 4.9 µs, each after 0.1 µs of scheduling.
         let (leaves, merges, all) = (76.0 * 9_900.0, 159.0 * 4_900.0, 4e6);
         let expected = json!({
@@ -41,10 +37,7 @@ fn a_ranges_overlapping_passes_count_once() {
         { "name": "outer", "total_ns": 7_000, "count": 1 },
         { "name": "inner", "total_ns": 2_500, "count": 2, "mean_ns": 1_500, "p50_ns": 1_000, "p95_ns": 2_000, "mean_lanes": 12 },
     ]);
-    assert_within(
-        &expected,
-        &json(analysis(&everything()).summary())["ranges"]["items"],
-    );
+    assert_within(&expected, &json(analysis(&everything()).summary())["ranges"]["items"]);
 }
 
 #[test]
@@ -59,51 +52,26 @@ fn what_was_not_recorded_is_null() {
     assert_within(&summary, &json(analysis(&profile).summary()));
     let timeline = json!({ "tail_ns": null, "workers": { "items": [{ "sm": null, "last_end_ns": null }, { "longest_gap_ns": null }] } });
     assert_within(&timeline, &json(analysis(&profile).timeline()));
-    assert_within(
-        &json!({ "verdict": "poor", "timer_step_ns": null }),
-        &json(analysis(&profile).quality()),
-    );
+    assert_within(&json!({ "verdict": "poor", "timer_step_ns": null }), &json(analysis(&profile).quality()));
 }
 
 #[test]
 fn quality_names_the_capacity_that_would_have_held_the_run() {
     let profile = everything();
     let quality = analysis(&profile).quality();
-    assert_within(
-        &json!({ "verdict": "limited", "dropped_intervals": 148, "capacity_needed": 178 }),
-        &json(&quality),
-    );
+    assert_within(&json!({ "verdict": "limited", "dropped_intervals": 148, "capacity_needed": 178 }), &json(&quality));
     assert_has(&quality.to_string(), "from 30 to 178");
-    assert_eq!(
-        json(Analysis::of_run(&profile, 3).unwrap().quality())["verdict"],
-        "good"
-    );
+    assert_eq!(json(Analysis::of_run(&profile, 3).unwrap().quality())["verdict"], "good");
 }
 
 #[test]
 fn quality_notices_a_coarse_timer_an_abort_and_buckets_that_disagree() {
     type Spoil = fn(&mut gtap_profile::Run);
     let cases: [(Spoil, _, _); 4] = [
-        (
-            |run| run.timer_step_ns = Some(1_000),
-            "limited",
-            "timer_step",
-        ),
-        (
-            |run| run.workers[0].ranges_dropped = Some(2),
-            "limited",
-            "dropped_ranges",
-        ),
-        (
-            |run| run.outcome = Some(Outcome::Aborted("timed out".into())),
-            "poor",
-            "outcome",
-        ),
-        (
-            |run| run.workers[0].buckets.truncate(9),
-            "poor",
-            "time_buckets",
-        ),
+        (|run| run.timer_step_ns = Some(1_000), "limited", "timer_step"),
+        (|run| run.workers[0].ranges_dropped = Some(2), "limited", "dropped_ranges"),
+        (|run| run.outcome = Some(Outcome::Aborted("timed out".into())), "poor", "outcome"),
+        (|run| run.workers[0].buckets.truncate(9), "poor", "time_buckets"),
     ];
     for (spoil, verdict, check) in cases {
         let mut profile = Profile::new(vec![serial_tail(&Recorder::new(4, MS))]);
@@ -117,9 +85,7 @@ fn quality_notices_a_coarse_timer_an_abort_and_buckets_that_disagree() {
 fn the_timeline_finds_the_ramp_up_the_tail_and_a_gap() {
     let run = Recorder::new(8, 2_048 * US).record(|id, worker| {
         let batch = Batch::new(1, 99_900, 32);
-        worker
-            .idle_until(if id == 0 { 0 } else { 300 * US })
-            .repeat_until(600 * US, batch);
+        worker.idle_until(if id == 0 { 0 } else { 300 * US }).repeat_until(600 * US, batch);
         worker
             .idle_until(if id == 5 { 800 * US } else { 0 })
             .repeat_until(if id == 0 { 2_048 * US } else { 1_500 * US }, batch);

@@ -10,9 +10,7 @@ use crate::support::*;
 
 #[test]
 fn every_fixture_opens_and_gives_its_pinned_values() {
-    let entries = fs::read_dir(fixture(""))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let entries = fs::read_dir(fixture("")).unwrap().map(|entry| entry.unwrap().path());
     let directories: Vec<_> = entries.filter(|path| path.is_dir()).collect();
     assert!(directories.len() >= 2);
     for directory in directories {
@@ -31,33 +29,17 @@ fn check(directory: &Path) {
     });
 
     let mut stated = json_file(directory.join("profile.json"));
-    stated
-        .as_object_mut()
-        .unwrap()
-        .retain(|key, _| key != "gtap_rs" && key != "schema_version");
+    stated.as_object_mut().unwrap().retain(|key, _| key != "gtap_rs" && key != "schema_version");
     assert_within(&stated, &found["summary"]);
 
     let pinned = directory.join("expected.json");
     if !pinned.exists() {
-        assert!(
-            std::env::var_os("GTAP_PIN").is_some(),
-            "no expected.json: run once with GTAP_PIN=1"
-        );
+        assert!(std::env::var_os("GTAP_PIN").is_some(), "no expected.json: run once with GTAP_PIN=1");
         fs::write(&pinned, format!("{found:#}\n")).unwrap();
     }
     assert_within(&json_file(pinned), &found);
 
-    assert_eq!(
-        analysis
-            .plot(scratch(), &PlotOptions::default())
-            .unwrap()
-            .len(),
-        3
-    );
-    analysis
-        .write_html(&View::default(), std::io::sink())
-        .unwrap();
-    profile
-        .write_perfetto(&View::default(), std::io::sink())
-        .unwrap();
+    assert_eq!(analysis.plot(scratch(), &PlotOptions::default()).unwrap().len(), 3);
+    analysis.write_html(&View::default(), std::io::sink()).unwrap();
+    profile.write_perfetto(&View::default(), std::io::sink()).unwrap();
 }

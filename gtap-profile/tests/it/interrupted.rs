@@ -19,10 +19,7 @@ const TARGET: &str = "GTAP_TEST_EXPORT_TO";
 fn export_with_little_room(target: &Path, survive: bool) -> Output {
     let trap = if survive { "trap '' XFSZ;" } else { "" };
     Command::new("sh")
-        .args([
-            "-c",
-            &format!("{trap} ulimit -c 0; ulimit -f 32; exec \"$0\" \"$@\""),
-        ])
+        .args(["-c", &format!("{trap} ulimit -c 0; ulimit -f 32; exec \"$0\" \"$@\"")])
         .arg(std::env::current_exe().unwrap())
         .args(["--exact", "interrupted::a_failed_write_changes_nothing"])
         .env(TARGET, target)
@@ -50,38 +47,17 @@ fn a_failed_write_changes_nothing() {
 fn death_while_writing_keeps_the_old_profile_and_the_next_export_tidies_up() {
     let directory = exported(&everything());
     let files = contents(directory.path()).len();
-    assert!(
-        export_with_little_room(directory.path(), false)
-            .status
-            .signal()
-            .is_some()
-    );
-    assert!(
-        contents(directory.path()).len() > files,
-        "the export died before it wrote"
-    );
+    assert!(export_with_little_room(directory.path(), false).status.signal().is_some());
+    assert!(contents(directory.path()).len() > files, "the export died before it wrote");
     assert_eq!(Profile::read(&directory).unwrap(), everything());
 
-    block_mode()
-        .export(&ExportOptions::new(directory.path()).overwrite(true))
-        .unwrap();
-    assert_eq!(
-        contents(directory.path()),
-        contents(exported(&block_mode()).path())
-    );
+    block_mode().export(&ExportOptions::new(directory.path()).overwrite(true)).unwrap();
+    assert_eq!(contents(directory.path()), contents(exported(&block_mode()).path()));
 }
 
 #[test]
 fn death_in_a_first_export_leaves_no_profile() {
     let directory = scratch();
-    assert!(
-        export_with_little_room(directory.path(), false)
-            .status
-            .signal()
-            .is_some()
-    );
-    assert_has(
-        &Profile::read(&directory).unwrap_err().to_string(),
-        "holds no profile",
-    );
+    assert!(export_with_little_room(directory.path(), false).status.signal().is_some());
+    assert_has(&Profile::read(&directory).unwrap_err().to_string(), "holds no profile");
 }

@@ -15,17 +15,9 @@ use crate::support::*;
 /// Runs a script of `tests/python` in a directory, with the command's path as its argument.
 fn python(script: &str, directory: &TempDir) {
     let interpreter = std::env::var_os("GTAP_PYTHON").unwrap_or("python3".into());
-    let script = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/python")
-        .join(script);
-    let output = Command::new(&interpreter)
-        .arg(script)
-        .arg(PROGRAM)
-        .arg(directory.path())
-        .output();
-    let output = output.unwrap_or_else(|error| {
-        panic!("cannot run {interpreter:?}, which GTAP_PYTHON sets: {error}")
-    });
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/python").join(script);
+    let output = Command::new(&interpreter).arg(script).arg(PROGRAM).arg(directory.path()).output();
+    let output = output.unwrap_or_else(|error| panic!("cannot run {interpreter:?}, which GTAP_PYTHON sets: {error}"));
     assert_eq!(stdout(output), "checked\n");
 }
 
@@ -35,12 +27,9 @@ fn the_page_zooms_and_explains_in_a_browser() {
     let directory = exported(&with_hostile_names());
     stdout(run(&directory, "report . --html dropped.html"));
     stdout(run(&directory, "report . --run 3 --html whole.html"));
-    let dense = Recorder::new(40, 2 * MS)
-        .record(|_, worker| _ = worker.repeat_until(2 * MS, Batch::new(1, 100, 32)));
+    let dense = Recorder::new(40, 2 * MS).record(|_, worker| _ = worker.repeat_until(2 * MS, Batch::new(1, 100, 32)));
     let page = std::fs::File::create(directory.path().join("dense.html")).unwrap();
-    analysis(&Profile::new(vec![dense]))
-        .write_html(&Default::default(), page)
-        .unwrap();
+    analysis(&Profile::new(vec![dense])).write_html(&Default::default(), page).unwrap();
     python("browser.py", &directory);
 }
 
@@ -58,17 +47,10 @@ fn the_official_client_can_use_the_server() {
     let mut wordy = everything();
     wordy.runs[1].function_names[1] = "x".repeat(100_000);
     let wide = Profile::new(vec![serial_tail(&Recorder::new(150, MS))]);
-    for (name, profile) in [
-        ("root/small", everything()),
-        ("root/wide", wide),
-        ("root/wordy", wordy),
-        ("other", everything()),
-    ] {
-        profile
-            .export(&gtap_profile::ExportOptions::new(
-                directory.path().join(name),
-            ))
-            .unwrap();
+    for (name, profile) in
+        [("root/small", everything()), ("root/wide", wide), ("root/wordy", wordy), ("other", everything())]
+    {
+        profile.export(&gtap_profile::ExportOptions::new(directory.path().join(name))).unwrap();
     }
     let before = contents(directory.path());
     python("client.py", &directory);

@@ -20,27 +20,13 @@ struct Rows(Vec<Vec<Color>>);
 impl Rows {
     fn of(run: Run, options: &PlotOptions) -> Self {
         let directory = scratch();
-        let paths = analysis(&Profile::new(vec![run]))
-            .plot(&directory, options)
-            .unwrap();
-        let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(&paths[0]).unwrap()))
-            .read_info()
-            .unwrap();
+        let paths = analysis(&Profile::new(vec![run])).plot(&directory, options).unwrap();
+        let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(&paths[0]).unwrap())).read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         let width = reader.next_frame(&mut bytes).unwrap().width as usize;
-        let lines = bytes
-            .as_chunks::<3>()
-            .0
-            .chunks(width)
-            .map(|line| line[90..1150].to_vec());
+        let lines = bytes.as_chunks::<3>().0.chunks(width).map(|line| line[90..1150].to_vec());
         let framed = |line: &Vec<Color>| line.iter().all(|&pixel| pixel == [40, 44, 52]);
-        Self(
-            lines
-                .skip_while(|line| !framed(line))
-                .skip(1)
-                .take_while(|line| !framed(line))
-                .collect(),
-        )
+        Self(lines.skip_while(|line| !framed(line)).skip(1).take_while(|line| !framed(line)).collect())
     }
 
     fn at(&self, x: f64, y: f64) -> Color {
@@ -54,18 +40,12 @@ fn is_purple([red, green, blue]: Color) -> bool {
 }
 
 fn two_workers(capacity: usize) -> Run {
-    serial_tail(&Recorder {
-        capacity,
-        ..Recorder::new(2, MS)
-    })
+    serial_tail(&Recorder { capacity, ..Recorder::new(2, MS) })
 }
 
 #[track_caller]
 fn assert_near(found: Color, expected: Color) {
-    assert!(
-        (0..3).all(|i| found[i].abs_diff(expected[i]) <= 24),
-        "{found:?} is not {expected:?}"
-    );
+    assert!((0..3).all(|i| found[i].abs_diff(expected[i]) <= 24), "{found:?} is not {expected:?}");
 }
 
 #[test]
@@ -78,27 +58,17 @@ fn colour_says_batch_size_and_idle() {
 
 #[test]
 fn a_pixel_is_weighted_by_the_time_covered() {
-    let half = Batch {
-        scheduling_ns: 50,
-        ..Batch::new(1, 50, 32)
-    };
-    let run =
-        Recorder::new(1, 1_060 * US).record(|_, worker| _ = worker.repeat_until(1_060 * US, half));
+    let half = Batch { scheduling_ns: 50, ..Batch::new(1, 50, 32) };
+    let run = Recorder::new(1, 1_060 * US).record(|_, worker| _ = worker.repeat_until(1_060 * US, half));
     let between: Color = std::array::from_fn(|i| IDLE[i].midpoint(FULL[i]));
     let rows = Rows::of(run, &PlotOptions::default());
-    assert!(
-        rows.0[5]
-            .iter()
-            .all(|pixel| (0..3).all(|i| pixel[i].abs_diff(between[i]) <= 1))
-    );
+    assert!(rows.0[5].iter().all(|pixel| (0..3).all(|i| pixel[i].abs_diff(between[i]) <= 1)));
 }
 
 #[test]
 fn time_after_a_buffer_filled_is_never_idle() {
     let mut without_buckets = as_gtap(&two_workers(20));
-    without_buckets.workers[1]
-        .intervals
-        .push(Interval::new(START_NS + MS, START_NS + MS, 1));
+    without_buckets.workers[1].intervals.push(Interval::new(START_NS + MS, START_NS + MS, 1));
     for run in [two_workers(20), without_buckets] {
         let rows = Rows::of(run, &PlotOptions::default());
         assert!(rows.0[10][230..].iter().copied().all(is_purple));
@@ -119,22 +89,12 @@ fn one_worker_of_eight_thousand_shows() {
 #[test]
 fn a_view_zooms_and_rows_can_follow_sms_and_colours_functions() {
     let mut options = PlotOptions::default();
-    options.view = View::default()
-        .workers(1..=1)
-        .from(Duration::from_micros(95))
-        .to(Duration::from_micros(100));
-    assert!(
-        Rows::of(two_workers(15_000), &options)
-            .0
-            .iter()
-            .flatten()
-            .all(|&pixel| pixel == FULL)
-    );
+    options.view = View::default().workers(1..=1).from(Duration::from_micros(95)).to(Duration::from_micros(100));
+    assert!(Rows::of(two_workers(15_000), &options).0.iter().flatten().all(|&pixel| pixel == FULL));
 
     let mut run = two_workers(15_000);
     run.workers[0].sm = Some(9);
-    (options.view, options.group_by_sm, options.color_by) =
-        (View::default(), true, ColorBy::Function);
+    (options.view, options.group_by_sm, options.color_by) = (View::default(), true, ColorBy::Function);
     let rows = Rows::of(run, &options);
     assert_eq!(rows.at(0.603, 0.25), IDLE);
     assert_near(rows.at(0.603, 0.75), [230, 130, 20]);

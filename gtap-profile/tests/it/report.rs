@@ -11,10 +11,7 @@ fn first_cause(run: Run) -> Cause {
     let report = analysis(&profile).report();
     let rest = ["useful", "unknown"].map(|key| json(&report)[key].as_f64().unwrap());
     let sum: f64 = report.causes().map(|(_, share)| share).chain(rest).sum();
-    assert!(
-        (sum - 1.0).abs() < 1e-6,
-        "the shares add up to {sum}:\n{report}"
-    );
+    assert!((sum - 1.0).abs() < 1e-6, "the shares add up to {sum}:\n{report}");
     println!("{report}");
     report.causes().next().unwrap().0
 }
@@ -23,16 +20,8 @@ fn first_cause(run: Run) -> Cause {
 #[track_caller]
 fn assert_first(cause: Cause, play: impl Fn(usize, &mut Script)) {
     for (workers, capacity) in [(4, 15_000), (4, 4), (150, 15_000), (150, 4)] {
-        let run = Recorder {
-            capacity,
-            ..Recorder::new(workers, MS)
-        }
-        .record(&play);
-        assert_eq!(
-            first_cause(run),
-            cause,
-            "{workers} workers, capacity {capacity}"
-        );
+        let run = Recorder { capacity, ..Recorder::new(workers, MS) }.record(&play);
+        assert_eq!(first_cause(run), cause, "{workers} workers, capacity {capacity}");
     }
 }
 
@@ -44,18 +33,9 @@ fn full() -> Batch {
 fn a_serial_tail_of_many_tasks() {
     for workers in [2, 150] {
         for capacity in [4, 15_000] {
-            assert_eq!(
-                first_cause(serial_tail(&Recorder {
-                    capacity,
-                    ..Recorder::new(workers, MS)
-                })),
-                Cause::Tail
-            );
+            assert_eq!(first_cause(serial_tail(&Recorder { capacity, ..Recorder::new(workers, MS) })), Cause::Tail);
         }
-        assert_eq!(
-            first_cause(as_gtap(&serial_tail(&Recorder::new(workers, MS)))),
-            Cause::Tail
-        );
+        assert_eq!(first_cause(as_gtap(&serial_tail(&Recorder::new(workers, MS)))), Cause::Tail);
     }
 }
 
@@ -75,10 +55,7 @@ fn one_task_that_takes_most_of_the_time() {
         assert_first(Cause::Imbalance, |id, worker| {
             worker.repeat_until(if id == 1 { begins } else { 200 * US }, full());
             if id == 1 {
-                worker.run(Batch {
-                    running: 1,
-                    ..Batch::new(1, 800 * US, if begins == 0 { 32 } else { 1 })
-                });
+                worker.run(Batch { running: 1, ..Batch::new(1, 800 * US, if begins == 0 { 32 } else { 1 }) });
             }
         });
     }
@@ -87,15 +64,9 @@ fn one_task_that_takes_most_of_the_time() {
 #[test]
 fn one_long_task_among_the_last_to_start() {
     let run = Recorder::new(150, MS).record(|id, worker| {
-        worker.repeat_until(190 * US, full()).run(if id == 9 {
-            Batch::new(1, 800 * US, 1)
-        } else {
-            full()
-        });
+        worker.repeat_until(190 * US, full()).run(if id == 9 { Batch::new(1, 800 * US, 1) } else { full() });
     });
-    let text = analysis(&Profile::new(vec![run.clone()]))
-        .report()
-        .to_string();
+    let text = analysis(&Profile::new(vec![run.clone()])).report().to_string();
     assert_has(&text, "`leaf` on warp 9, for 800 µs from 190 µs");
     assert_eq!(first_cause(as_gtap(&run)), Cause::Imbalance);
     assert_eq!(first_cause(run), Cause::Imbalance);
@@ -103,38 +74,18 @@ fn one_long_task_among_the_last_to_start() {
 
 #[test]
 fn divergent_batches_and_small_ones_get_different_advice() {
-    for (batch, advice) in [
-        (
-            Batch {
-                running: 2,
-                ..full()
-            },
-            "full but uneven",
-        ),
-        (Batch::new(1, 9_900, 2), "Batches are small"),
-    ] {
+    for (batch, advice) in
+        [(Batch { running: 2, ..full() }, "full but uneven"), (Batch::new(1, 9_900, 2), "Batches are small")]
+    {
         let play = |_, worker: &mut Script| _ = worker.repeat_until(800 * US, batch);
         assert_first(Cause::LowLaneFill, play);
-        assert_has(
-            &analysis(&Profile::new(vec![Recorder::new(4, MS).record(play)]))
-                .report()
-                .to_string(),
-            advice,
-        );
+        assert_has(&analysis(&Profile::new(vec![Recorder::new(4, MS).record(play)])).report().to_string(), advice);
     }
 }
 
 #[test]
 fn lanes_cost_nothing_on_the_cpu() {
-    let mut run = Recorder::new(2, MS).record(|_, worker| {
-        _ = worker.repeat_until(
-            MS,
-            Batch {
-                running: 1,
-                ..full()
-            },
-        )
-    });
+    let mut run = Recorder::new(2, MS).record(|_, worker| _ = worker.repeat_until(MS, Batch { running: 1, ..full() }));
     run.backend = Some(Backend::Cpu);
     assert_eq!(first_cause(run), Cause::SchedulerOverhead);
 }
@@ -151,20 +102,14 @@ fn a_slow_start() {
 
 #[test]
 fn tiny_tasks() {
-    let tiny = Batch {
-        scheduling_ns: 3_000,
-        ..Batch::new(1, 1_000, 32)
-    };
+    let tiny = Batch { scheduling_ns: 3_000, ..Batch::new(1, 1_000, 32) };
     let play = |_, worker: &mut Script| _ = worker.repeat_until(MS, tiny);
     assert_first(Cause::SchedulerOverhead, play);
     for (run, basis) in [
         (Recorder::new(4, MS).record(play), "(measured)"),
         (as_gtap(&Recorder::new(4, MS).record(play)), "(heuristic)"),
     ] {
-        let text = analysis(&Profile::new(vec![run]))
-            .page(0, 1)
-            .report()
-            .to_string();
+        let text = analysis(&Profile::new(vec![run])).page(0, 1).report().to_string();
         assert_has(&text, "1. scheduler overhead");
         assert_has(&text, basis);
     }
@@ -172,14 +117,9 @@ fn tiny_tasks() {
 
 #[test]
 fn too_few_tasks() {
-    for (busy, batch) in [
-        (1, full()),
-        (2, full()),
-        (2, Batch::new(1, 990 * US, 32)),
-        (1, Batch::new(1, 990 * US, 1)),
-    ] {
-        let run = Recorder::new(50, MS)
-            .record(|id, worker| _ = worker.repeat_until(if id < busy { MS } else { 0 }, batch));
+    for (busy, batch) in [(1, full()), (2, full()), (2, Batch::new(1, 990 * US, 32)), (1, Batch::new(1, 990 * US, 1))] {
+        let run =
+            Recorder::new(50, MS).record(|id, worker| _ = worker.repeat_until(if id < busy { MS } else { 0 }, batch));
         assert_eq!(first_cause(run), Cause::TooLittleParallelism);
     }
 }
@@ -197,13 +137,9 @@ fn a_serial_step_between_two_parallel_parts() {
 
 #[test]
 fn dropped_time_with_no_buckets_is_blamed_on_nothing() {
-    let recorder = Recorder {
-        capacity: 10,
-        ..Recorder::new(4, MS)
-    };
-    let run = recorder.record(|id, worker| {
-        _ = worker.repeat_until(MS, Batch::new(1, if id == 0 { 99_900 } else { 9_900 }, 32))
-    });
+    let recorder = Recorder { capacity: 10, ..Recorder::new(4, MS) };
+    let run = recorder
+        .record(|id, worker| _ = worker.repeat_until(MS, Batch::new(1, if id == 0 { 99_900 } else { 9_900 }, 32)));
     let report = json(analysis(&Profile::new(vec![as_gtap(&run)])).report());
     assert!((report["unknown"].as_f64().unwrap() - 0.675).abs() < 0.001);
     assert!(report["causes"]["items"][0]["share"].as_f64().unwrap() < 0.01);

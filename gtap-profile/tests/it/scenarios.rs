@@ -13,37 +13,22 @@ pub const HOSTILE: &str = "=1+1</script><img src=x onerror=alert(1)>&\"\x1b[2J";
 /// Every worker runs full batches for 200 µs; then worker 0 merges alone, one task at a time.
 pub fn serial_tail(recorder: &Recorder) -> Run {
     recorder.record(|id, worker| {
-        worker
-            .idle_until(US + id as u64 % 7 * US)
-            .repeat_until(200 * US, Batch::new(1, 9_900, 32));
+        worker.idle_until(US + id as u64 % 7 * US).repeat_until(200 * US, Batch::new(1, 9_900, 32));
         if id == 0 {
-            worker
-                .idle_until(201 * US)
-                .repeat_until(recorder.span_ns, Batch::new(2, 4_900, 1));
+            worker.idle_until(201 * US).repeat_until(recorder.span_ns, Batch::new(2, 4_900, 1));
         }
     })
 }
 
 /// Two runs with something in every file: drops, ranges, and host phases.
 pub fn everything() -> Profile {
-    let mut runs = [30, 15_000].map(|capacity| {
-        serial_tail(&Recorder {
-            capacity,
-            ..Recorder::new(4, MS)
-        })
-    });
+    let mut runs = [30, 15_000].map(|capacity| serial_tail(&Recorder { capacity, ..Recorder::new(4, MS) }));
     runs.reverse();
     for (run, id) in runs.iter_mut().zip([3, 7]) {
         run.id = id;
         run.range_names = vec!["outer".into(), "inner".into()];
-        let range = |name, from: u64, to: u64, lanes| {
-            RangeSpan::new(name, START_NS + from, START_NS + to, lanes)
-        };
-        run.workers[1].ranges = vec![
-            range(1, 3_000, 4_000, 8),
-            range(0, 2_500, 9_500, 32),
-            range(1, 3_500, 5_500, 16),
-        ];
+        let range = |name, from: u64, to: u64, lanes| RangeSpan::new(name, START_NS + from, START_NS + to, lanes);
+        run.workers[1].ranges = vec![range(1, 3_000, 4_000, 8), range(0, 2_500, 9_500, 32), range(1, 3_500, 5_500, 16)];
     }
     // The host's clock says that the first run came 2 ms before the second.
     runs[0].clock_offset.as_mut().unwrap().device_to_host_ns -= 2 * MS as i64;
@@ -51,10 +36,7 @@ pub fn everything() -> Profile {
     profile.label = Some("everything".into());
     let mut run = HostPhase::new("run", HOST_START_NS - 10 * US, HOST_START_NS + MS + 10 * US);
     run.depth = 1;
-    profile.host_phases = vec![
-        run,
-        HostPhase::new("frame", HOST_START_NS - 3 * MS, HOST_START_NS + 2 * MS),
-    ];
+    profile.host_phases = vec![run, HostPhase::new("frame", HOST_START_NS - 3 * MS, HOST_START_NS + 2 * MS)];
     profile
 }
 
@@ -83,11 +65,8 @@ pub fn as_gtap(run: &Run) -> Run {
     for worker in &run.workers {
         let mut kept = gtap_profile::Worker::default();
         kept.intervals_dropped = worker.intervals_dropped;
-        kept.intervals = worker
-            .intervals
-            .iter()
-            .map(|i| gtap_profile::Interval::new(i.start_ns, i.end_ns, i.tasks))
-            .collect();
+        kept.intervals =
+            worker.intervals.iter().map(|i| gtap_profile::Interval::new(i.start_ns, i.end_ns, i.tasks)).collect();
         bare.workers.push(kept);
     }
     bare

@@ -1,8 +1,6 @@
 //! Makes up runs, and records them as the runtime would.
 
-use gtap_profile::{
-    Backend, Bucket, ClockOffset, Device, FunctionTotals, Interval, Mode, Outcome, Run, Worker,
-};
+use gtap_profile::{Backend, Bucket, ClockOffset, Device, FunctionTotals, Interval, Mode, Outcome, Run, Worker};
 
 /// A GPU's clock counts from 1970, which is past what a double holds exactly.
 pub const START_NS: u64 = 1_798_000_000_000_000_123;
@@ -22,13 +20,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(function: u16, ns: u64, tasks: u8) -> Self {
-        Self {
-            function,
-            ns,
-            tasks,
-            running: tasks,
-            scheduling_ns: 100,
-        }
+        Self { function, ns, tasks, running: tasks, scheduling_ns: 100 }
     }
 }
 
@@ -68,12 +60,7 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(workers: usize, span_ns: u64) -> Self {
-        Self {
-            workers,
-            span_ns,
-            capacity: 15_000,
-            delay_ns: 0,
-        }
+        Self { workers, span_ns, capacity: 15_000, delay_ns: 0 }
     }
 
     pub fn record(&self, mut play: impl FnMut(usize, &mut Script)) -> Run {
@@ -81,10 +68,7 @@ impl Recorder {
         run.backend = Some(Backend::Cuda);
         run.device = Some(Device::new("Simulated GPU"));
         run.timer_step_ns = Some(32);
-        run.clock_offset = Some(ClockOffset::new(
-            HOST_START_NS as i64 - START_NS as i64,
-            2_000,
-        ));
+        run.clock_offset = Some(ClockOffset::new(HOST_START_NS as i64 - START_NS as i64, 2_000));
         run.host_wall_ns = Some(self.span_ns + 20_000);
         run.cuda_event_ns = Some(self.span_ns + 5_000);
         run.kernel_start_ns = Some(START_NS);
@@ -116,9 +100,7 @@ impl Recorder {
         self.fill_buckets(script, &mut worker);
         for (index, &(start, batch)) in script.batches.iter().enumerate() {
             if start >= self.delay_ns && worker.intervals.len() < self.capacity {
-                worker
-                    .intervals
-                    .push(interval(index, START_NS + start, batch));
+                worker.intervals.push(interval(index, START_NS + start, batch));
             } else {
                 worker.intervals_dropped += u64::from(start >= self.delay_ns);
                 add_unrecorded(&mut worker.unrecorded, batch);
@@ -130,9 +112,7 @@ impl Recorder {
     fn fill_buckets(&self, script: &Script, worker: &mut Worker) {
         let width = self.span_ns.div_ceil(BUCKETS).next_power_of_two();
         let starts = (0..self.span_ns).step_by(width as usize);
-        worker.buckets = starts
-            .map(|start| Bucket::new(0, 0, width.min(self.span_ns - start)))
-            .collect();
+        worker.buckets = starts.map(|start| Bucket::new(0, 0, width.min(self.span_ns - start))).collect();
         worker.start_ns = Some(START_NS);
         worker.bucket_width_ns = Some(width);
         let mut spend = |mut from: u64, to: u64, part: fn(&mut Bucket) -> &mut u64| {
@@ -145,9 +125,7 @@ impl Recorder {
             }
         };
         for &(start, batch) in &script.batches {
-            spend(start - batch.scheduling_ns, start, |bucket| {
-                &mut bucket.scheduling_ns
-            });
+            spend(start - batch.scheduling_ns, start, |bucket| &mut bucket.scheduling_ns);
             spend(start, start + batch.ns, |bucket| &mut bucket.executing_ns);
         }
     }
@@ -164,13 +142,10 @@ fn interval(index: usize, start_ns: u64, batch: Batch) -> Interval {
 }
 
 fn add_unrecorded(all: &mut Vec<FunctionTotals>, batch: Batch) {
-    let index = all
-        .iter()
-        .position(|totals| totals.function == batch.function)
-        .unwrap_or_else(|| {
-            all.push(FunctionTotals::new(batch.function, 0, 0, 0));
-            all.len() - 1
-        });
+    let index = all.iter().position(|totals| totals.function == batch.function).unwrap_or_else(|| {
+        all.push(FunctionTotals::new(batch.function, 0, 0, 0));
+        all.len() - 1
+    });
     let totals = &mut all[index];
     totals.executing_ns += batch.ns;
     totals.batches += 1;

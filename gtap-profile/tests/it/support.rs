@@ -14,9 +14,7 @@ pub const INTERVALS: &str = "task_execution_intervals.csv";
 pub const AGGREGATES: &str = "task_execution_aggregates.csv";
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures")
-        .join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
 pub fn scratch() -> TempDir {
@@ -25,9 +23,7 @@ pub fn scratch() -> TempDir {
 
 pub fn exported(profile: &Profile) -> TempDir {
     let directory = scratch();
-    profile
-        .export(&ExportOptions::new(directory.path()))
-        .unwrap();
+    profile.export(&ExportOptions::new(directory.path())).unwrap();
     directory
 }
 
@@ -45,11 +41,7 @@ pub fn contents(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     for entry in fs::read_dir(directory).unwrap().map(Result::unwrap) {
         let (name, path) = (PathBuf::from(entry.file_name()), entry.path());
         if path.is_dir() {
-            files.extend(
-                contents(&path)
-                    .into_iter()
-                    .map(|(file, bytes)| (name.join(file), bytes)),
-            );
+            files.extend(contents(&path).into_iter().map(|(file, bytes)| (name.join(file), bytes)));
         } else {
             files.insert(name, fs::read(path).unwrap());
         }
@@ -76,20 +68,12 @@ pub fn json_file(path: PathBuf) -> Value {
 
 /// Runs the command in a directory, with arguments that are parted by spaces.
 pub fn run(directory: &TempDir, arguments: &str) -> Output {
-    Command::new(PROGRAM)
-        .current_dir(directory)
-        .args(arguments.split(' '))
-        .output()
-        .unwrap()
+    Command::new(PROGRAM).current_dir(directory).args(arguments.split(' ')).output().unwrap()
 }
 
 #[track_caller]
 pub fn stdout(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -107,22 +91,16 @@ pub fn assert_within(expected: &Value, actual: &Value) {
 }
 
 fn difference(expected: &Value, actual: &Value) -> Option<String> {
-    let inside =
-        |key: &dyn std::fmt::Display, a, b| difference(a, b).map(|rest| format!("/{key}{rest}"));
+    let inside = |key: &dyn std::fmt::Display, a, b| difference(a, b).map(|rest| format!("/{key}{rest}"));
     match (expected, actual) {
-        (Value::Object(keys), Value::Object(found)) => {
-            keys.iter().find_map(|(key, value)| match found.get(key) {
-                Some(found) => inside(key, value, found),
-                None => Some(format!("/{key}: missing")),
-            })
-        }
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
-            (0..a.len()).find_map(|i| inside(&i, &a[i], &b[i]))
-        }
+        (Value::Object(keys), Value::Object(found)) => keys.iter().find_map(|(key, value)| match found.get(key) {
+            Some(found) => inside(key, value, found),
+            None => Some(format!("/{key}: missing")),
+        }),
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => (0..a.len()).find_map(|i| inside(&i, &a[i], &b[i])),
         _ => {
             let close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-6 + 1e-9 * a.abs();
-            let same =
-                expected == actual || expected.as_f64().zip(actual.as_f64()).is_some_and(close);
+            let same = expected == actual || expected.as_f64().zip(actual.as_f64()).is_some_and(close);
             (!same).then(|| format!(": expected {expected}, found {actual}"))
         }
     }

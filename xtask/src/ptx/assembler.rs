@@ -22,16 +22,8 @@ pub struct Kernel {
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            name,
-            registers,
-            spill_bytes,
-            frame_bytes,
-        } = self;
-        write!(
-            f,
-            "{name:<28}{registers:>4} registers{spill_bytes:>6} B spilled{frame_bytes:>6} B stack"
-        )
+        let Self { name, registers, spill_bytes, frame_bytes } = self;
+        write!(f, "{name:<28}{registers:>4} registers{spill_bytes:>6} B spilled{frame_bytes:>6} B stack")
     }
 }
 
@@ -39,15 +31,9 @@ pub fn assemble(ptxas: &Path, ptx: &Path) -> Result<Vec<Kernel>> {
     let mut command = Command::new(ptxas);
     command.args(["--verbose", "--gpu-name", GPU, "--output-file"]);
     command.arg(ptx.with_extension("cubin")).arg(ptx);
-    let output = command
-        .output()
-        .with_context(|| process::cannot_start(&command))?;
+    let output = command.output().with_context(|| process::cannot_start(&command))?;
     let report = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "ptxas rejects {}:\n{report}",
-        ptx.display()
-    );
+    ensure!(output.status.success(), "ptxas rejects {}:\n{report}", ptx.display());
     parse(&report).with_context(|| format!("cannot understand ptxas's report:\n{report}"))
 }
 
@@ -62,9 +48,7 @@ fn parse(report: &str) -> Option<Vec<Kernel>> {
             Some(Kernel {
                 name: section.split_once('\'')?.0.to_owned(),
                 registers: figure(" registers")?,
-                spill_bytes: spills
-                    .chain(figures(section, " bytes spill loads"))
-                    .reduce(|a, b| a + b)?,
+                spill_bytes: spills.chain(figures(section, " bytes spill loads")).reduce(|a, b| a + b)?,
                 frame_bytes: figures(section, " bytes stack frame").max()?.max(stack),
             })
         })
@@ -73,8 +57,7 @@ fn parse(report: &str) -> Option<Vec<Kernel>> {
 
 /// Every number that `unit` follows.
 fn figures(text: &str, unit: &str) -> impl Iterator<Item = u32> {
-    text.match_indices(unit)
-        .filter_map(|(at, _)| text[..at].rsplit(' ').next()?.parse().ok())
+    text.match_indices(unit).filter_map(|(at, _)| text[..at].rsplit(' ').next()?.parse().ok())
 }
 
 #[cfg(test)]
@@ -97,17 +80,8 @@ ptxas info    : Used 8 registers, used 0 barriers
 
     #[test]
     fn a_kernel_is_charged_for_the_functions_that_it_calls() {
-        let a = Kernel {
-            name: "gtap_A".into(),
-            registers: 40,
-            spill_bytes: 20,
-            frame_bytes: 48,
-        };
-        let b = Kernel {
-            name: "gtap_B".into(),
-            registers: 8,
-            ..Kernel::default()
-        };
+        let a = Kernel { name: "gtap_A".into(), registers: 40, spill_bytes: 20, frame_bytes: 48 };
+        let b = Kernel { name: "gtap_B".into(), registers: 8, ..Kernel::default() };
         assert_eq!(parse(REPORT).unwrap(), [a, b]);
     }
 

@@ -36,34 +36,19 @@ pub fn check(workspace: &Workspace) -> Result<Outcome> {
         let files = pass.build()?;
         for (package, (file, kernels)) in pass.packages.iter().zip(assemble_all(&ptxas, files)?) {
             let label = format!("{} ({})", package.name, pass.name);
-            kernels
-                .iter()
-                .for_each(|kernel| println!("{label:<28}{kernel}"));
+            kernels.iter().for_each(|kernel| println!("{label:<28}{kernel}"));
             let found = pass.problems(&package.name, &fs::read_to_string(&file)?, &kernels);
-            problems.extend(
-                found
-                    .into_iter()
-                    .map(|problem| format!("{label}: {problem}")),
-            );
+            problems.extend(found.into_iter().map(|problem| format!("{label}: {problem}")));
         }
     }
-    ensure!(
-        problems.is_empty(),
-        "the PTX breaks these rules:\n  {}",
-        problems.join("\n  ")
-    );
+    ensure!(problems.is_empty(), "the PTX breaks these rules:\n  {}", problems.join("\n  "));
     Ok(Outcome::Passed)
 }
 
 /// The recorder and the panic formatter are the same code in every package, so a few stand for all.
 fn passes(workspace: &Workspace) -> Result<[Pass<'_>; 3]> {
     let (fib, suite) = (workspace.package(FIB)?, workspace.package(SUITE)?);
-    let pass = |name, packages, variant, panic_messages| Pass {
-        name,
-        packages,
-        variant,
-        panic_messages,
-    };
+    let pass = |name, packages, variant, panic_messages| Pass { name, packages, variant, panic_messages };
     Ok([
         pass("release", workspace.task_packages(), Variant::Plain, false),
         pass("profiling", vec![fib, suite], Variant::Profiling, false),
@@ -81,23 +66,15 @@ impl Pass<'_> {
                 .args(cargo::enable(&self.packages, self.variant.features()))
                 .envs(tools::cuda_env()?)
                 .env_remove("GTAP_ARCH")
-                .env(
-                    "GTAP_PANIC_MESSAGES",
-                    if self.panic_messages { "1" } else { "0" },
-                ),
+                .env("GTAP_PANIC_MESSAGES", if self.panic_messages { "1" } else { "0" }),
         )?;
-        let ptx = |package: &&Package| {
-            built
-                .ptx(package)
-                .with_context(|| format!("{} built no PTX", package.name))
-        };
+        let ptx = |package: &&Package| built.ptx(package).with_context(|| format!("{} built no PTX", package.name));
         self.packages.iter().map(ptx).collect()
     }
 
     fn problems(&self, package: &str, ptx: &str, kernels: &[Kernel]) -> Vec<String> {
         let unscoped = text::unscoped_operations(ptx).into_iter();
-        let mut problems =
-            Vec::from_iter(unscoped.map(|op| format!("`{op}` has no explicit scope")));
+        let mut problems = Vec::from_iter(unscoped.map(|op| format!("`{op}` has no explicit scope")));
         if kernels.is_empty() {
             problems.push("there is no kernel".to_owned());
         }
@@ -120,27 +97,19 @@ fn fast_path_problems(ptx: &str, kernels: &[Kernel]) -> Vec<String> {
     let rules = [
         (kernel.spill_bytes > 0, "spills registers"),
         (kernel.frame_bytes > 0, "has a local-memory frame"),
-        (
-            text::calls_indirectly(ptx, FIB_ENTRY),
-            "makes an indirect call",
-        ),
+        (text::calls_indirectly(ptx, FIB_ENTRY), "makes an indirect call"),
     ];
     let broken = rules.into_iter().filter(|&(broken, _)| broken);
-    broken
-        .map(|(_, problem)| format!("{FIB_ENTRY} {problem}"))
-        .collect()
+    broken.map(|(_, problem)| format!("{FIB_ENTRY} {problem}")).collect()
 }
 
 fn assemble_all(ptxas: &Path, files: Vec<PathBuf>) -> Result<Vec<(PathBuf, Vec<Kernel>)>> {
     thread::scope(|scope| {
-        let spawn = |file: PathBuf| {
-            scope.spawn(move || assembler::assemble(ptxas, &file).map(|kernels| (file, kernels)))
-        };
+        let spawn =
+            |file: PathBuf| scope.spawn(move || assembler::assemble(ptxas, &file).map(|kernels| (file, kernels)));
         let threads = Vec::from_iter(files.into_iter().map(spawn));
         let results = threads.into_iter().map(|thread| thread.join());
-        results
-            .map(|result| result.map_err(|_| anyhow!("a ptxas thread panicked"))?)
-            .collect()
+        results.map(|result| result.map_err(|_| anyhow!("a ptxas thread panicked"))?).collect()
     })
 }
 
@@ -151,20 +120,12 @@ mod tests {
     const CLEAN: &str = ".visible .entry gtap_FIB()\n{\nret;\n}\n";
 
     fn problems(variant: Variant, ptx: &str, kernel: Kernel) -> Vec<String> {
-        let pass = Pass {
-            name: "",
-            packages: Vec::new(),
-            variant,
-            panic_messages: false,
-        };
+        let pass = Pass { name: "", packages: Vec::new(), variant, panic_messages: false };
         pass.problems(FIB, ptx, &[kernel])
     }
 
     fn fib() -> Kernel {
-        Kernel {
-            name: FIB_ENTRY.to_owned(),
-            ..Kernel::default()
-        }
+        Kernel { name: FIB_ENTRY.to_owned(), ..Kernel::default() }
     }
 
     #[test]
@@ -172,34 +133,18 @@ mod tests {
         let recorded = format!("{CLEAN}// gtap recorder\n");
         assert_eq!(problems(Variant::Plain, CLEAN, fib()), [""; 0]);
         assert_eq!(problems(Variant::Profiling, &recorded, fib()), [""; 0]);
-        assert_eq!(
-            problems(Variant::Plain, &recorded, fib()),
-            ["recorder code without `profiling`"]
-        );
-        assert_eq!(
-            problems(Variant::Profiling, CLEAN, fib()),
-            ["the recorder is missing"]
-        );
+        assert_eq!(problems(Variant::Plain, &recorded, fib()), ["recorder code without `profiling`"]);
+        assert_eq!(problems(Variant::Profiling, CLEAN, fib()), ["the recorder is missing"]);
     }
 
     #[test]
     fn the_fast_path_must_exist_and_stay_in_registers() {
-        let spilling = Kernel {
-            spill_bytes: 4,
-            frame_bytes: 8,
-            ..fib()
-        };
+        let spilling = Kernel { spill_bytes: 4, frame_bytes: 8, ..fib() };
         assert_eq!(
             problems(Variant::Plain, CLEAN, spilling),
-            [
-                "gtap_FIB spills registers",
-                "gtap_FIB has a local-memory frame"
-            ]
+            ["gtap_FIB spills registers", "gtap_FIB has a local-memory frame"]
         );
         let renamed = Kernel::default();
-        assert_eq!(
-            problems(Variant::Plain, CLEAN, renamed),
-            ["there is no kernel gtap_FIB"]
-        );
+        assert_eq!(problems(Variant::Plain, CLEAN, renamed), ["there is no kernel gtap_FIB"]);
     }
 }

@@ -45,39 +45,22 @@ fn functions(ptx: &str) -> HashMap<&str, &str> {
         starts.extend(function_name(line).map(|name| (name, offset)));
         offset += line.len();
     }
-    let ends = starts
-        .iter()
-        .skip(1)
-        .map(|&(_, start)| start)
-        .chain([ptx.len()]);
-    starts
-        .iter()
-        .zip(ends)
-        .map(|(&(name, start), end)| (name, &ptx[start..end]))
-        .collect()
+    let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([ptx.len()]);
+    starts.iter().zip(ends).map(|(&(name, start), end)| (name, &ptx[start..end])).collect()
 }
 
 /// The name in `.entry name` or `.func [(result)] name`.
 fn function_name(line: &str) -> Option<&str> {
-    let (_, rest) = line
-        .split_once(".entry ")
-        .or_else(|| line.split_once(".func "))?;
-    let rest = if rest.trim_start().starts_with('(') {
-        rest.split_once(')')?.1
-    } else {
-        rest
-    };
+    let (_, rest) = line.split_once(".entry ").or_else(|| line.split_once(".func "))?;
+    let rest = if rest.trim_start().starts_with('(') { rest.split_once(')')?.1 } else { rest };
     words(rest).next()
 }
 
 /// Opcodes, directives, names and operands, without comments.
 fn words(ptx: &str) -> impl Iterator<Item = &str> {
-    let code = ptx
-        .lines()
-        .map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let code = ptx.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
     let is_separator = |c: char| c.is_whitespace() || "(){};,".contains(c);
-    code.flat_map(move |line| line.split(is_separator))
-        .filter(|word| !word.is_empty())
+    code.flat_map(move |line| line.split(is_separator)).filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

@@ -28,8 +28,7 @@ impl Pinned {
     pub fn fetch(&self) -> Result<PathBuf> {
         let dir = super::dir().join(self.name);
         if !dir.join(self.wanted).exists() {
-            self.install(&dir)
-                .with_context(|| format!("cannot install {}", dir.display()))?;
+            self.install(&dir).with_context(|| format!("cannot install {}", dir.display()))?;
         }
         Ok(dir.join(self.wanted))
     }
@@ -53,31 +52,11 @@ impl Pinned {
 
     fn download(&self, file: &Path) -> Result<Vec<u8>> {
         let channel = env::var(CHANNEL_VARIABLE).unwrap_or(CHANNEL.to_owned());
-        let url = format!(
-            "{}/{}/{}.conda",
-            channel.trim_end_matches('/'),
-            self.subdir,
-            self.name
-        );
+        let url = format!("{}/{}/{}.conda", channel.trim_end_matches('/'), self.subdir, self.name);
         eprintln!("fetching {url}");
         Command::new("curl")
-            .args([
-                "--fail",
-                "--location",
-                "--silent",
-                "--show-error",
-                "--retry",
-                "3",
-            ])
-            .args([
-                "--connect-timeout",
-                "20",
-                "--speed-time",
-                "60",
-                "--url",
-                &url,
-                "--output",
-            ])
+            .args(["--fail", "--location", "--silent", "--show-error", "--retry", "3"])
+            .args(["--connect-timeout", "20", "--speed-time", "60", "--url", &url, "--output"])
             .arg(file)
             .run()
             .with_context(|| format!("check the network, or set {CHANNEL_VARIABLE} to a mirror"))?;
@@ -89,10 +68,7 @@ impl Pinned {
     /// A `.conda` file is a zip archive whose `pkg-*` member is a zstd tarball of the files.
     fn unpack(&self, archive: &[u8], into: &Path) -> Result<()> {
         let (found, pinned) = (format!("{:x}", Sha256::digest(archive)), self.sha256);
-        ensure!(
-            found == pinned,
-            "the download's SHA-256 is {found}, not the pinned {pinned}"
-        );
+        ensure!(found == pinned, "the download's SHA-256 is {found}, not the pinned {pinned}");
         let mut zip = zip::ZipArchive::new(Cursor::new(archive))?;
         let tarball = zip.by_name(&format!("pkg-{}.tar.zst", self.name))?;
         for entry in tar::Archive::new(zstd::Decoder::new(tarball)?).entries()? {
@@ -101,11 +77,7 @@ impl Pinned {
                 entry.unpack_in(into)?;
             }
         }
-        ensure!(
-            into.join(self.wanted).exists(),
-            "the package has no {}",
-            self.wanted
-        );
+        ensure!(into.join(self.wanted).exists(), "the package has no {}", self.wanted);
         Ok(())
     }
 }
@@ -116,17 +88,9 @@ mod tests {
 
     #[test]
     fn a_download_with_another_checksum_is_refused() {
-        let pinned = Pinned {
-            subdir: "noarch",
-            name: "a-1-0",
-            sha256: "00",
-            wanted: "bin",
-        };
+        let pinned = Pinned { subdir: "noarch", name: "a-1-0", sha256: "00", wanted: "bin" };
         let into = tempfile::tempdir().unwrap();
-        let error = pinned
-            .unpack(b"something else", into.path())
-            .unwrap_err()
-            .to_string();
+        let error = pinned.unpack(b"something else", into.path()).unwrap_err().to_string();
         assert!(error.contains("not the pinned 00"), "{error}");
     }
 }

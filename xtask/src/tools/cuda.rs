@@ -33,8 +33,7 @@ pub fn unavailable() -> Option<String> {
     (!fetchable() && installed_prefix().is_none()).then(|| NOT_FETCHABLE.to_owned())
 }
 
-const NOT_FETCHABLE: &str =
-    "the CUDA tools are fetched only on x86-64 Linux; install the toolkit and set CUDA_PATH";
+const NOT_FETCHABLE: &str = "the CUDA tools are fetched only on x86-64 Linux; install the toolkit and set CUDA_PATH";
 
 fn fetchable() -> bool {
     cfg!(all(target_os = "linux", target_arch = "x86_64"))
@@ -46,28 +45,18 @@ fn fetch(package: &Pinned) -> Result<PathBuf> {
 }
 
 fn toolkits() -> impl Iterator<Item = PathBuf> {
-    let lists = [VARIABLE, "CUDA_PATH", "CUDA_HOME"]
-        .into_iter()
-        .filter_map(env::var_os);
+    let lists = [VARIABLE, "CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(env::var_os);
     let named = lists.flat_map(|list| Vec::from_iter(env::split_paths(&list)));
     named.chain(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from))
 }
 
 pub fn ptxas() -> Result<PathBuf> {
-    let in_toolkit = || {
-        toolkits()
-            .map(|dir| dir.join("bin/ptxas"))
-            .find(|file| file.is_file())
-    };
-    process::on_path("ptxas")
-        .or_else(in_toolkit)
-        .map_or_else(|| fetch(&PTXAS), Ok)
+    let in_toolkit = || toolkits().map(|dir| dir.join("bin/ptxas")).find(|file| file.is_file());
+    process::on_path("ptxas").or_else(in_toolkit).map_or_else(|| fetch(&PTXAS), Ok)
 }
 
 fn libcuda_in(prefix: &Path) -> Option<PathBuf> {
-    let mut files = LIBRARY_DIRS
-        .iter()
-        .map(|dir| prefix.join(dir).join("libcuda.so"));
+    let mut files = LIBRARY_DIRS.iter().map(|dir| prefix.join(dir).join("libcuda.so"));
     files.find(|file| file.is_file())
 }
 

@@ -26,10 +26,7 @@ pub fn remove_dir(dir: &Path) -> Result<()> {
 
 /// The environment of a build with the `cuda` feature.
 pub fn cuda_env() -> Result<Vec<(&'static str, OsString)>> {
-    Ok(vec![
-        (rust_src::VARIABLE, rust_src::library()?.into()),
-        (cuda::VARIABLE, cuda::link_prefix()?.into()),
-    ])
+    Ok(vec![(rust_src::VARIABLE, rust_src::library()?.into()), (cuda::VARIABLE, cuda::link_prefix()?.into())])
 }
 
 /// Prints that environment for a POSIX shell, with ptxas on `PATH`.
@@ -38,10 +35,7 @@ pub fn print_exports() -> Result<()> {
     for (name, value) in variables {
         println!("export {name}={}", quote(&value.to_string_lossy()));
     }
-    if let Some(bin) = ptxas
-        .parent()
-        .filter(|_| crate::process::on_path("ptxas").is_none())
-    {
+    if let Some(bin) = ptxas.parent().filter(|_| crate::process::on_path("ptxas").is_none()) {
         println!("export PATH=\"$PATH\":{}", quote(&bin.to_string_lossy()));
     }
     Ok(())

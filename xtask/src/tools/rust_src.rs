@@ -17,26 +17,16 @@ const RUSTUP_SECONDS: u32 = 120;
 
 /// Package names and checksums. Any other version of Rust gets its source from rustup.
 const PINNED: &[(&str, &str)] = &[
-    (
-        "rust-src-1.95.0-unix_1",
-        "a7b1e29ef7ed01394b4df8a74dc26a75b51107cad1a9a3140b784ae12e78c97e",
-    ),
-    (
-        "rust-src-1.96.0-unix_0",
-        "36d92abd857438ed57261ab633ee5358c0e9be2cfa3862dbe60b158feb460382",
-    ),
+    ("rust-src-1.95.0-unix_1", "a7b1e29ef7ed01394b4df8a74dc26a75b51107cad1a9a3140b784ae12e78c97e"),
+    ("rust-src-1.96.0-unix_0", "36d92abd857438ed57261ab633ee5358c0e9be2cfa3862dbe60b158feb460382"),
 ];
 
 /// The `library` folder.
 pub fn library() -> Result<PathBuf> {
     // A value from an earlier `cargo xtask env` may be for another rustc, so it is found anew.
-    let chosen = env::var_os(VARIABLE)
-        .map(PathBuf::from)
-        .filter(|dir| is_users_choice(dir));
+    let chosen = env::var_os(VARIABLE).map(PathBuf::from).filter(|dir| is_users_choice(dir));
     if let Some(chosen) = chosen {
-        return Ok(Some(chosen.join(LIBRARY))
-            .filter(|dir| dir.is_dir())
-            .unwrap_or(chosen));
+        return Ok(Some(chosen.join(LIBRARY)).filter(|dir| dir.is_dir()).unwrap_or(chosen));
     }
     let installed = Path::new(rustc("--print=sysroot")?.trim_end()).join(LIBRARY);
     if installed.join("core").is_dir() {
@@ -57,30 +47,21 @@ fn is_users_choice(dir: &Path) -> bool {
 fn pinned(version: &str) -> Option<Pinned> {
     let prefix = format!("rust-src-{}-unix", version.split_whitespace().nth(1)?);
     let &(name, sha256) = PINNED.iter().find(|(name, _)| name.starts_with(&prefix))?;
-    Some(Pinned {
-        subdir: "noarch",
-        name,
-        sha256,
-        wanted: LIBRARY,
-    })
+    Some(Pinned { subdir: "noarch", name, sha256, wanted: LIBRARY })
 }
 
 fn add_with_rustup(version: &str) -> Result<()> {
     let mut rustup = process::limited("rustup", RUSTUP_SECONDS);
+    rustup.current_dir(workspace::root()).args(["component", "add", "rust-src"]);
     rustup
-        .current_dir(workspace::root())
-        .args(["component", "add", "rust-src"]);
-    rustup.read().map(drop).with_context(|| {
-        format!("cannot get rust-src for {version}; install it, or set {VARIABLE} to its `library`")
-    })
+        .read()
+        .map(drop)
+        .with_context(|| format!("cannot get rust-src for {version}; install it, or set {VARIABLE} to its `library`"))
 }
 
 fn rustc(arg: &str) -> Result<String> {
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    Command::new(rustc)
-        .current_dir(workspace::root())
-        .arg(arg)
-        .read()
+    Command::new(rustc).current_dir(workspace::root()).arg(arg).read()
 }
 
 #[cfg(test)]
@@ -90,10 +71,7 @@ mod tests {
     #[test]
     fn only_the_exact_release_is_taken() {
         let name = |version| pinned(version).map(|package| package.name);
-        assert_eq!(
-            name("rustc 1.96.0 (0 2026-05-25)"),
-            Some("rust-src-1.96.0-unix_0")
-        );
+        assert_eq!(name("rustc 1.96.0 (0 2026-05-25)"), Some("rust-src-1.96.0-unix_0"));
         assert_eq!(name("rustc 1.96.0-nightly (0 2026-03-01)"), None);
         assert_eq!(name("rustc 1.95.1 (0 2026-05-01)"), None);
     }

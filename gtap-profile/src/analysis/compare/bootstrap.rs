@@ -16,14 +16,10 @@ pub(super) fn interval(a: &[f64], b: &[f64]) -> Option<[f64; 2]> {
     }
     let mut random = fastrand::Rng::with_seed(SEED);
     let mut resampled_mean = |values: &[f64]| {
-        let draws = values
-            .iter()
-            .map(|_| values[random.u32(..values.len() as u32) as usize]);
+        let draws = values.iter().map(|_| values[random.u32(..values.len() as u32) as usize]);
         draws.sum::<f64>() / values.len() as f64
     };
-    let mut differences: Vec<f64> = (0..RESAMPLES)
-        .map(|_| resampled_mean(b) - resampled_mean(a))
-        .collect();
+    let mut differences: Vec<f64> = (0..RESAMPLES).map(|_| resampled_mean(b) - resampled_mean(a)).collect();
     differences.sort_unstable_by(f64::total_cmp);
     let cut = RESAMPLES / 40;
     Some([differences[cut], differences[RESAMPLES - 1 - cut]])
@@ -38,10 +34,7 @@ mod tests {
         // Each side has a deviation of 1, so the difference's standard error is sqrt(2 / 200).
         let around = |centre: f64| [centre - 1.0, centre + 1.0].repeat(100);
         let [low, high] = interval(&around(10.0), &around(13.0)).unwrap();
-        assert!(
-            (low - (3.0 - 0.196)).abs() < 0.025 && (high - (3.0 + 0.196)).abs() < 0.025,
-            "{low} {high}"
-        );
+        assert!((low - (3.0 - 0.196)).abs() < 0.025 && (high - (3.0 + 0.196)).abs() < 0.025, "{low} {high}");
     }
 
     #[test]

@@ -33,14 +33,8 @@ impl Measures {
     pub fn of(analysis: &Analysis) -> Self {
         let run = analysis.run;
         let doubts = [
-            (
-                matches!(run.outcome, Some(Outcome::Aborted(_))),
-                "a run that was aborted",
-            ),
-            (
-                run.outcome == Some(Outcome::StoppedEarly),
-                "a run that stopped early, whose work may vary",
-            ),
+            (matches!(run.outcome, Some(Outcome::Aborted(_))), "a run that was aborted"),
+            (run.outcome == Some(Outcome::StoppedEarly), "a run that stopped early, whose work may vary"),
             (
                 analysis.activity().utilization().unknown > 0.0,
                 "a run that is only partly recorded, whose span may be too short",
@@ -48,10 +42,7 @@ impl Measures {
         ];
         Self {
             conditions: conditions(analysis),
-            doubts: doubts
-                .into_iter()
-                .filter_map(|(applies, doubt)| applies.then_some(doubt))
-                .collect(),
+            doubts: doubts.into_iter().filter_map(|(applies, doubt)| applies.then_some(doubt)).collect(),
             figures: figures(analysis),
         }
     }
@@ -59,46 +50,22 @@ impl Measures {
 
 fn conditions(analysis: &Analysis) -> [(&'static str, String); 6] {
     let run = analysis.run;
-    let recorded =
-        |value: Option<String>| value.map_or("not recorded".to_owned(), |value| text::name(&value));
-    let backend = run.backend.map(|backend| {
-        if backend == Backend::Cpu {
-            "CPU"
-        } else {
-            "CUDA"
-        }
-        .to_owned()
-    });
+    let recorded = |value: Option<String>| value.map_or("not recorded".to_owned(), |value| text::name(&value));
+    let backend = run.backend.map(|backend| if backend == Backend::Cpu { "CPU" } else { "CUDA" }.to_owned());
     let mut functions = run.function_names.clone();
     functions.sort();
     [
         ("mode", format!("{:?}", run.mode).to_lowercase()),
         ("back end", recorded(backend)),
-        (
-            "device",
-            recorded(run.device.as_ref().map(|device| device.name.clone())),
-        ),
-        (
-            "driver",
-            recorded(run.device.as_ref().and_then(|device| device.driver.clone())),
-        ),
-        (
-            "geometry",
-            format!("{} x {} threads", run.grid_size, run.block_size),
-        ),
-        (
-            "task functions",
-            recorded((!functions.is_empty()).then(|| functions.join(", "))),
-        ),
+        ("device", recorded(run.device.as_ref().map(|device| device.name.clone()))),
+        ("driver", recorded(run.device.as_ref().and_then(|device| device.driver.clone()))),
+        ("geometry", format!("{} x {} threads", run.grid_size, run.block_size)),
+        ("task functions", recorded((!functions.is_empty()).then(|| functions.join(", ")))),
     ]
 }
 
 fn figures(analysis: &Analysis) -> Vec<Figure> {
-    let (run, totals, used) = (
-        analysis.run,
-        analysis.totals(),
-        analysis.activity().utilization(),
-    );
+    let (run, totals, used) = (analysis.run, analysis.totals(), analysis.activity().utilization());
     let real = |value: Option<u64>| value.map(|value| value as f64);
     let total = |value: u64| totals.complete.then_some(value as f64);
     let span_ns = analysis.span.len_ns() as f64;
@@ -111,26 +78,13 @@ fn figures(analysis: &Analysis) -> Vec<Figure> {
         ("lanes running", Unit::Share, totals.all.lanes_running(run)),
         (SEGMENTS, Unit::Count, total(totals.all.tasks)),
         ("batches", Unit::Count, total(totals.all.batches)),
-        (
-            "steals",
-            Unit::Count,
-            real(sum_of(run, |worker| worker.steal_successes)),
-        ),
+        ("steals", Unit::Count, real(sum_of(run, |worker| worker.steal_successes))),
     ];
-    let general = general.map(|(name, unit, value)| Figure {
-        name: name.to_owned(),
-        unit,
-        value,
-    });
-    let time = |name, value| Figure {
-        name,
-        unit: Unit::Ns,
-        value,
-    };
+    let general = general.map(|(name, unit, value)| Figure { name: name.to_owned(), unit, value });
+    let time = |name, value| Figure { name, unit: Unit::Ns, value };
     let lost = Cause::ALL.iter().zip(analysis.lost_shares());
     let lost = lost.map(|(cause, share)| time(format!("lost to {cause}"), Some(share * span_ns)));
     let functions = run.function_names.iter().zip(&totals.functions);
-    let functions =
-        functions.map(|(name, totals)| time(format!("time in {name}"), total(totals.executing_ns)));
+    let functions = functions.map(|(name, totals)| time(format!("time in {name}"), total(totals.executing_ns)));
     general.into_iter().chain(lost).chain(functions).collect()
 }

@@ -62,11 +62,7 @@ impl Comparison {
     /// difference has a bootstrap interval.
     pub fn new(a: &Profile, b: &Profile) -> Self {
         let measure = |profile: &Profile| {
-            profile
-                .runs
-                .iter()
-                .map(|run| Measures::of(&Analysis::of(profile, run)))
-                .collect::<Vec<_>>()
+            profile.runs.iter().map(|run| Measures::of(&Analysis::of(profile, run))).collect::<Vec<_>>()
         };
         Self::of([&measure(a), &measure(b)], Paging::ALL)
     }
@@ -74,37 +70,17 @@ impl Comparison {
     pub(crate) fn of(sides: [&[Measures]; 2], paging: Paging) -> Self {
         let samples = samples(sides);
         let mut warnings = differing_conditions(sides);
-        warnings.extend(
-            samples
-                .iter()
-                .find(|samples| samples.name == SEGMENTS)
-                .and_then(differing_work),
-        );
+        warnings.extend(samples.iter().find(|samples| samples.name == SEGMENTS).and_then(differing_work));
         for (side, runs) in ["A", "B"].iter().zip(sides) {
             let doubts: BTreeSet<_> = runs.iter().flat_map(|run| &run.doubts).collect();
             warnings.extend(doubts.iter().map(|doubt| format!("{side} has {doubt}.")));
         }
         if (2..ENOUGH_RUNS).contains(&sides[0].len().min(sides[1].len())) {
-            warnings.push(format!(
-                "With fewer than {ENOUGH_RUNS} runs a side, the intervals are too narrow."
-            ));
+            warnings.push(format!("With fewer than {ENOUGH_RUNS} runs a side, the intervals are too narrow."));
         }
-        let Page {
-            total,
-            offset,
-            items,
-        } = paging.of(samples);
-        let metrics = Page {
-            total,
-            offset,
-            items: items.iter().map(Metric::of).collect(),
-        };
-        Self {
-            runs_a: sides[0].len(),
-            runs_b: sides[1].len(),
-            warnings,
-            metrics,
-        }
+        let Page { total, offset, items } = paging.of(samples);
+        let metrics = Page { total, offset, items: items.iter().map(Metric::of).collect() };
+        Self { runs_a: sides[0].len(), runs_b: sides[1].len(), warnings, metrics }
     }
 }
 
@@ -114,11 +90,7 @@ fn samples(sides: [&[Measures]; 2]) -> Vec<Samples<'_>> {
     for (side, runs) in sides.into_iter().enumerate() {
         for figure in runs.iter().flat_map(|run| &run.figures) {
             let place = *places.entry(&figure.name).or_insert_with(|| {
-                all.push(Samples {
-                    name: &figure.name,
-                    unit: figure.unit,
-                    sides: Default::default(),
-                });
+                all.push(Samples { name: &figure.name, unit: figure.unit, sides: Default::default() });
                 all.len() - 1
             });
             all[place].sides[side].extend(figure.value);
@@ -131,26 +103,15 @@ fn differing_conditions(sides: [&[Measures]; 2]) -> Vec<String> {
     let Some(first) = sides[0].first() else {
         return Vec::new();
     };
-    let differing = first
-        .conditions
-        .iter()
-        .enumerate()
-        .filter_map(|(index, (name, value))| {
-            let differs = |runs: &[Measures]| {
-                runs.iter()
-                    .map(|run| run.conditions[index].1.clone())
-                    .find(|other| other != value)
-            };
-            match sides.map(differs) {
-                [Some(other), _] => Some(format!(
-                    "The runs of A differ in {name}: {value}, and {other}."
-                )),
-                [_, Some(other)] => Some(format!(
-                    "The runs differ in {name}: A has {value}; B has {other}."
-                )),
-                _ => None,
-            }
-        });
+    let differing = first.conditions.iter().enumerate().filter_map(|(index, (name, value))| {
+        let differs =
+            |runs: &[Measures]| runs.iter().map(|run| run.conditions[index].1.clone()).find(|other| other != value);
+        match sides.map(differs) {
+            [Some(other), _] => Some(format!("The runs of A differ in {name}: {value}, and {other}.")),
+            [_, Some(other)] => Some(format!("The runs differ in {name}: A has {value}; B has {other}.")),
+            _ => None,
+        }
+    });
     differing.collect()
 }
 
@@ -166,9 +127,7 @@ fn differing_work(segments: &Samples) -> Option<String> {
 
 impl Samples<'_> {
     fn means(&self) -> [Option<f64>; 2] {
-        self.sides
-            .each_ref()
-            .map(|values| (!values.is_empty()).then(|| bootstrap::mean(values)))
+        self.sides.each_ref().map(|values| (!values.is_empty()).then(|| bootstrap::mean(values)))
     }
 }
 
@@ -192,22 +151,14 @@ impl Metric {
             Unit::Share => text::percent(value),
             Unit::Count => text::count(value.round() as u64),
         };
-        let signed = |value: f64| {
-            format!(
-                "{}{}",
-                if value < 0.0 { '-' } else { '+' },
-                plain(value.abs())
-            )
-        };
+        let signed = |value: f64| format!("{}{}", if value < 0.0 { '-' } else { '+' }, plain(value.abs()));
         [
             text::name(&self.name),
             known(self.a, plain),
             known(self.b, plain),
             known(self.difference, signed),
             known(self.ratio, |ratio| format!("{ratio:.2}")),
-            known(self.interval_95, |[low, high]| {
-                format!("{} to {}", signed(low), signed(high))
-            }),
+            known(self.interval_95, |[low, high]| format!("{} to {}", signed(low), signed(high))),
         ]
     }
 }
@@ -217,20 +168,13 @@ impl fmt::Display for Comparison {
         let [a, b] = [self.runs_a, self.runs_b].map(|runs| text::counted(runs as u64, "run"));
         writeln!(f, "A: {a}. B: {b}.")?;
         if self.runs_a.min(self.runs_b) < 2 {
-            writeln!(
-                f,
-                "One run cannot tell a difference from noise: repeat both for intervals."
-            )?;
+            writeln!(f, "One run cannot tell a difference from noise: repeat both for intervals.")?;
         }
         for warning in &self.warnings {
             text::paragraph(f, "Warning: ", warning)?;
         }
         writeln!(f)?;
-        text::table(
-            f,
-            ["", "A", "B", "B - A", "B / A", "95% interval"],
-            self.metrics.items.iter().map(Metric::row),
-        )?;
+        text::table(f, ["", "A", "B", "B - A", "B / A", "95% interval"], self.metrics.items.iter().map(Metric::row))?;
         self.metrics.footer(f)
     }
 }

@@ -31,35 +31,20 @@ impl Losses {
         // A bucket's scheduling time is spread evenly over it, which can overfill a slice. Scaling
         // the slices' idle time to its exact total keeps the sum at 1.
         let idle = |level: &Level| (activity.workers as f64 - level.busy()).max(0.0);
-        let [executing, unknown] = [
-            activity.share(|l| l.executing),
-            activity.share(|l| l.unknown),
-        ];
+        let [executing, unknown] = [activity.share(|l| l.executing), activity.share(|l| l.unknown)];
         let rest = (1.0 - executing - unknown).max(0.0);
         let scheduling = activity.share(|level| level.scheduling).min(rest);
-        let idle_scale =
-            ((rest - scheduling) / activity.share(idle).max(f64::MIN_POSITIVE)).min(1.0);
+        let idle_scale = ((rest - scheduling) / activity.share(idle).max(f64::MIN_POSITIVE)).min(1.0);
 
         let mut lost = [0.0; Cause::ALL.len()];
         lost[Cause::SchedulerOverhead as usize] = scheduling;
         let cells = (activity.levels.len() * activity.workers.max(1)) as f64;
         for (level, &cause) in activity.levels.iter().zip(&blame) {
-            let of_lanes = if shape.is_wide(level) {
-                Cause::LowLaneFill
-            } else {
-                cause
-            };
+            let of_lanes = if shape.is_wide(level) { Cause::LowLaneFill } else { cause };
             lost[of_lanes as usize] += (level.executing - level.useful).max(0.0) / cells;
             lost[cause as usize] += idle(level) * idle_scale / cells;
         }
-        Self {
-            useful: activity.share(|level| level.useful),
-            unknown,
-            lost,
-            blame,
-            shape,
-            long,
-        }
+        Self { useful: activity.share(|level| level.useful), unknown, lost, blame, shape, long }
     }
 
     pub fn share(&self, cause: Cause) -> f64 {
@@ -70,9 +55,7 @@ impl Losses {
 fn blame(analysis: &Analysis, shape: &Shape, long: &LongBatches) -> Vec<Cause> {
     let levels = &analysis.activity().levels;
     let mut straggling = Bins::new(analysis.span, levels.len());
-    long.stragglers
-        .iter()
-        .for_each(|batch| straggling.add(batch.span, [1.0]));
+    long.stragglers.iter().for_each(|batch| straggling.add(batch.span, [1.0]));
     let slices = levels.iter().zip(straggling.finish()).enumerate();
     let causes = slices.map(|(slice, (level, [stragglers]))| match slice {
         _ if shape.is_wide(level) => Cause::TooLittleParallelism,

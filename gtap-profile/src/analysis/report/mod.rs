@@ -88,10 +88,7 @@ struct Entry {
 impl Report {
     /// Each cause and its share of all the workers' time, the largest first.
     pub fn causes(&self) -> impl Iterator<Item = (Cause, f64)> {
-        self.causes
-            .items
-            .iter()
-            .map(|entry| (entry.cause, entry.share))
+        self.causes.items.iter().map(|entry| (entry.cause, entry.share))
     }
 }
 
@@ -99,10 +96,7 @@ impl Analysis<'_> {
     /// Why the run was no faster.
     pub fn report(&self) -> Report {
         let losses = Losses::of(self);
-        let witness = Witness {
-            analysis: self,
-            losses: &losses,
-        };
+        let witness = Witness { analysis: self, losses: &losses };
         let mut entries = Cause::ALL.map(|cause| {
             let share = losses.share(cause);
             let matters = share >= NEGLIGIBLE;
@@ -112,11 +106,7 @@ impl Analysis<'_> {
                 share,
                 lost_ns: (share * self.span.len_ns() as f64).round() as u64,
                 heuristic: witness.is_heuristic(cause),
-                evidence: if matters {
-                    witness.evidence(cause)
-                } else {
-                    Vec::new()
-                },
+                evidence: if matters { witness.evidence(cause) } else { Vec::new() },
                 advice: matters.then(|| witness.advice(cause)),
             }
         });
@@ -141,25 +131,14 @@ impl Analysis<'_> {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}\n\nTask code ran for {} of the workers' time",
-            self.heading,
-            percent(self.useful)
-        )?;
+        write!(f, "{}\n\nTask code ran for {} of the workers' time", self.heading, percent(self.useful))?;
         if self.unknown > 0.0 {
             write!(f, ", and {} was not recorded", percent(self.unknown))?;
         }
         writeln!(f, ". The rest was lost to:\n")?;
         for (index, entry) in self.causes.items.iter().enumerate() {
-            let (rank, basis) = (
-                self.causes.offset + index + 1,
-                if entry.heuristic {
-                    "heuristic"
-                } else {
-                    "measured"
-                },
-            );
+            let (rank, basis) =
+                (self.causes.offset + index + 1, if entry.heuristic { "heuristic" } else { "measured" });
             writeln!(
                 f,
                 "{rank}. {}: {}, or {} of the run ({basis})",
@@ -178,8 +157,6 @@ impl fmt::Display for Report {
         if !self.caveats.is_empty() {
             writeln!(f)?;
         }
-        self.caveats
-            .iter()
-            .try_for_each(|caveat| text::paragraph(f, "Note: ", caveat))
+        self.caveats.iter().try_for_each(|caveat| text::paragraph(f, "Note: ", caveat))
     }
 }

@@ -37,24 +37,15 @@ struct Search<'a> {
 
 impl LongBatches {
     pub fn of(analysis: &Analysis) -> Self {
-        let mut search = Search {
-            analysis,
-            long: Vec::new(),
-            last_ends: vec![0; analysis.activity().levels.len()],
-        };
+        let mut search = Search { analysis, long: Vec::new(), last_ends: vec![0; analysis.activity().levels.len()] };
         for (id, worker) in analysis.run.workers.iter().enumerate() {
             search.add_recorded(id, worker);
             search.add_unrecorded(id, &stretches(analysis.run, worker, analysis.span));
         }
-        let (stragglers, others): (Vec<LongBatch>, Vec<LongBatch>) = search
-            .long
-            .iter()
-            .partition(|batch| search.straggles(batch));
+        let (stragglers, others): (Vec<LongBatch>, Vec<LongBatch>) =
+            search.long.iter().partition(|batch| search.straggles(batch));
         let longest = others.into_iter().max_by_key(|batch| batch.span.len_ns());
-        Self {
-            longest,
-            stragglers,
-        }
+        Self { longest, stragglers }
     }
 }
 
@@ -68,8 +59,7 @@ impl Search<'_> {
     fn shortest_ns(&self) -> u64 {
         // Solves `length >= TIMES_THE_MEAN * (executing - length) / (batches - 1)`.
         let all = &self.analysis.totals().all;
-        let unusual =
-            TIMES_THE_MEAN * all.executing_ns as f64 / (all.batches as f64 - 1.0 + TIMES_THE_MEAN);
+        let unusual = TIMES_THE_MEAN * all.executing_ns as f64 / (all.batches as f64 - 1.0 + TIMES_THE_MEAN);
         unusual.max(FEWEST_SLICES * self.analysis.activity().slice_ns()) as u64 + 1
     }
 
@@ -78,26 +68,17 @@ impl Search<'_> {
         for interval in &worker.intervals {
             self.note_end(interval.end_ns);
             if interval.duration_ns() >= shortest_ns {
-                self.long.push(LongBatch {
-                    worker: id,
-                    span: Span::from(&interval),
-                    interval: Some(interval),
-                });
+                self.long.push(LongBatch { worker: id, span: Span::from(&interval), interval: Some(interval) });
             }
         }
     }
 
     fn add_unrecorded(&mut self, id: usize, stretches: &[Stretch]) {
-        let one_batch =
-            |a: &Stretch, b: &Stretch| a.unbroken && b.unbroken && a.span.end_ns == b.span.start_ns;
+        let one_batch = |a: &Stretch, b: &Stretch| a.unbroken && b.unbroken && a.span.end_ns == b.span.start_ns;
         for row in stretches.chunk_by(one_batch) {
             let span = Span::new(row[0].span.start_ns, row[row.len() - 1].span.end_ns);
             if row[0].unbroken && span.len_ns() >= self.shortest_ns() {
-                self.long.push(LongBatch {
-                    worker: id,
-                    span,
-                    interval: None,
-                });
+                self.long.push(LongBatch { worker: id, span, interval: None });
             } else if row[0].executing.is_some_and(|share| share > 0.0) {
                 // A batch ended in this bucket, no earlier than its start.
                 self.note_end(span.start_ns);
@@ -107,8 +88,7 @@ impl Search<'_> {
 
     /// A serial step begins after the others have finished; a straggler runs beside them first.
     fn straggles(&self, batch: &LongBatch) -> bool {
-        self.outlasts_its_lanes(batch)
-            || (self.sees_others_finish(batch) && self.is_left_behind(batch.span))
+        self.outlasts_its_lanes(batch) || (self.sees_others_finish(batch) && self.is_left_behind(batch.span))
     }
 
     fn outlasts_its_lanes(&self, batch: &LongBatch) -> bool {
@@ -129,19 +109,16 @@ impl Search<'_> {
             None => run.workers[batch.worker].bucket_width_ns,
         };
         let after = span.start_ns.saturating_add(doubt_ns.unwrap_or(0));
-        let first_half =
-            activity.slice_at(span.start_ns)..activity.slice_at(span.start_ns + span.len_ns() / 2);
+        let first_half = activity.slice_at(span.start_ns)..activity.slice_at(span.start_ns + span.len_ns() / 2);
         self.last_ends[first_half].iter().any(|&end| end > after)
     }
 
     /// Whether a third or more of the workers that were busy beside it had stopped by its end.
     fn is_left_behind(&self, span: Span) -> bool {
         let activity = self.analysis.activity();
-        let beside = &activity.levels
-            [activity.slice_at(span.start_ns).saturating_sub(1)..activity.slice_at(span.end_ns)];
+        let beside =
+            &activity.levels[activity.slice_at(span.start_ns).saturating_sub(1)..activity.slice_at(span.end_ns)];
         let most = beside.iter().map(Level::busy).fold(0.0, f64::max);
-        beside
-            .last()
-            .is_some_and(|at_end| most >= 1.5 * at_end.busy())
+        beside.last().is_some_and(|at_end| most >= 1.5 * at_end.busy())
     }
 }

@@ -1,0 +1,168 @@
+//! Where things are in a worker's private memory.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Settings;
+use crate::sys::LANES;
+
+/// What the scheduler needs to know of a program's tasks, as compiled for one target.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    /// Tasks in a full batch: 32 in thread mode, 1 in block mode.
+    pub batch: u32,
+    pub tasks: u32,
+    /// Code paths: one for each queue of each task function.
+    pub paths: u32,
+    /// The most children of one `join`; at least 1.
+    pub width: u32,
+    /// 1 if any task waits for a group or a loop.
+    pub ranges: u32,
+    /// Words in a link: 2 if a result may land outside its parent's frame.
+    pub link_words: u32,
+    pub argument_words: u32,
+    /// Words of a frame that hold the future, or the address of one kept in the pool.
+    pub future_words: u32,
+    /// 1 if the recorder is compiled in.
+    pub profiling: u32,
+}
+
+/// The words of a frame, the same in the private tier and in the pool.
+pub(crate) struct FrameWords;
+
+impl FrameWords {
+    /// The children that have not finished.
+    pub const PENDING: u32 = 0;
+    pub const LINK: u32 = 1;
+}
+
+impl Shape {
+    pub const fn is_block_mode(&self) -> bool {
+        self.batch == 1
+    }
+
+    /// Words in an unstarted task: its link, then its arguments.
+    pub const fn task_words(&self) -> u32 {
+        self.link_words + self.argument_words
+    }
+
+    /// The word of a frame that holds the path it resumes on, if there is more than one.
+    pub(crate) const fn frame_path(&self) -> u32 {
+        FrameWords::LINK + self.link_words
+    }
+
+    pub(crate) const fn frame_future(&self) -> u32 {
+        self.frame_path() + (self.paths > 1) as u32
+    }
+
+    /// Words in a frame. The count is odd, so that frames spread over the memory banks.
+    pub const fn frame_words(&self) -> u32 {
+        (self.frame_future() + self.future_words) | 1
+    }
+
+    /// The most frames that can be ready, plus completions owed, at once: see `scheduler::policy`.
+    pub(crate) const fn most_ready(&self) -> u32 {
+        self.batch * (self.paths + 2)
+    }
+
+    /// The smallest private tier that the scheduler can work in.
+    pub const fn least_capacity(&self) -> Capacity {
+        Capacity { tasks: self.batch * (self.width + 2), frames: 2 * self.batch, ranges: 2 * self.batch * self.ranges }
+    }
+}
+
+/// The size of a private tier.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Capacity {
+    /// Unstarted tasks, on each path.
+    pub tasks: u32,
+    pub frames: u32,
+    pub ranges: u32,
+}
+
+/// Words at the start of a block's memory, after a copy of the [`Settings`].
+pub(crate) mod header {
+    pub const WORKER_WORDS: u32 = size_of::<super::Settings>() as u32 / 4;
+    pub const FIRST_WORKER: u32 = WORKER_WORDS + 1;
+    pub const TASKS: u32 = FIRST_WORKER + 1;
+    /// Where block mode's [`Layout::collective`](super::Layout) starts.
+    pub const COLLECTIVE: u32 = TASKS + 1;
+    /// The tag of the root's result type, in two words.
+    pub const RESULT_TAG: u32 = COLLECTIVE + 1;
+    /// For each task: its tag in two words, and its first path.
+    pub const TABLE: u32 = RESULT_TAG + 2;
+    pub const ROW_WORDS: u32 = 3;
+}
+
+/// Words at the start of a worker's memory, which task code reaches without knowing the program.
+pub(crate) mod worker {
+    pub const NUMBER: u32 = 0;
+    /// The task function that is running.
+    pub const TASK: u32 = 1;
+    /// Granules taken from this worker's arena.
+    pub const ARENA: u32 = 2;
+    /// Named ranges ended so far.
+    #[cfg(feature = "profiling")]
+    pub const RANGES: u32 = 3;
+    /// On worker 0: when the run times out, in two words, and when it last read the cancel flag.
+    pub const DEADLINE: u32 = 4;
+    pub const LAST_RELAY: u32 = 6;
+    /// For each lane, the latest of a chain of detached tasks.
+    pub const DETACHED: u32 = 8;
+    pub const CACHE: u32 = DETACHED + super::LANES;
+    pub const WORDS: u32 = CACHE + crate::pool::CACHE_WORDS;
+}
+
+/// Word offsets of the parts of a worker's memory, and its size.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// Words before the first worker of a block.
+    pub header_words: u32,
+    pub(crate) lengths: u32,
+    pub(crate) owed: u32,
+    pub(crate) tasks: u32,
+    pub(crate) frames: u32,
+    pub(crate) free: u32,
+    pub(crate) ready: u32,
+    pub(crate) ready_capacity: u32,
+    pub(crate) ranges: u32,
+    /// Block mode's mailbox, barrier state and scratch.
+    pub(crate) collective: u32,
+    pub worker_words: u32,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub const fn new(shape: &Shape, settings: &Settings) -> Self {
+        let Capacity { tasks: task_capacity, frames: frame_capacity, ranges: range_capacity } = settings.capacity;
+        let ready_capacity =
+            if shape.paths > 1 && frame_capacity < shape.most_ready() { frame_capacity } else { shape.most_ready() };
+        let lengths = worker::WORDS;
+        let owed = lengths + 2 * shape.paths;
+        let ready = owed + shape.most_ready();
+        let tasks = ready + shape.paths * ready_capacity;
+        let frames = tasks + shape.paths * task_capacity * shape.task_words();
+        let free = frames + frame_capacity * shape.frame_words();
+        let ranges = free + frame_capacity;
+        let collective = (ranges + range_capacity * crate::range::Range::WORDS).next_multiple_of(4);
+        let collective_words = if shape.is_block_mode() {
+            crate::block::area::words(shape, settings.block_threads, settings.block_scratch_words)
+        } else {
+            0
+        };
+        Self {
+            header_words: (header::TABLE + shape.tasks * header::ROW_WORDS).next_multiple_of(4),
+            lengths,
+            owed,
+            tasks,
+            frames,
+            free,
+            ready,
+            ready_capacity,
+            ranges,
+            collective,
+            worker_words: (collective + collective_words).next_multiple_of(4),
+        }
+    }
+}

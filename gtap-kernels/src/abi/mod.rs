@@ -1,0 +1,166 @@
+//! What the host and the scheduler agree on. It is not public API: it changes with any release.
+//!
+//! Rust promises no layout agreement between two targets, so every type here is `repr(C)` and made
+//! of fixed-width integers.
+
+mod layout;
+pub mod profile;
+
+use bytemuck::{Pod, Zeroable};
+
+pub use layout::{Capacity, Layout, Shape};
+pub(crate) use layout::{FrameWords, header, worker};
+
+/// The most words that a task's arguments, or its result, may take.
+pub const VALUE_WORDS: usize = 64;
+/// Words in the pool's unit of allocation.
+pub const GRANULE_WORDS: u32 = 16;
+/// The most granules that a link can address.
+pub const MAX_GRANULES: u32 = 1 << 26;
+/// The most bytes kept of a fault's file name, and of its message.
+pub const TEXT_BYTES: usize = 256;
+
+/// The settings of one run.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Settings {
+    /// The pool, whose first [`control::words`] words are zero at launch.
+    pub pool: u64,
+    /// A word of host memory that becomes nonzero to cancel the run.
+    pub cancel: u64,
+    pub timeout_ns: u64,
+    pub profile: u64,
+    pub profile_delay_ns: u64,
+    pub profile_sizes: profile::Sizes,
+    pub pool_granules: u32,
+    /// The first granule of the workers' arenas, and the size of each. The heap follows them.
+    pub arenas: u32,
+    pub arena_granules: u32,
+    pub workers: u32,
+    /// Slots in the exchange, a power of two.
+    pub ring_slots: u32,
+    pub capacity: Capacity,
+    /// Threads in a block-mode worker; zero in thread mode.
+    pub block_threads: u32,
+    pub block_scratch_words: u32,
+    /// The root's place in the program's list.
+    pub root: u32,
+    /// The number of the first ticket. Tests start it near the point where it wraps.
+    pub first_ticket: u32,
+}
+
+/// The kernel's one parameter.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Launch {
+    pub settings: Settings,
+    /// The root's arguments, encoded.
+    pub arguments: [u32; VALUE_WORDS],
+}
+
+/// Why a run ended. The first to be claimed stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Status {
+    /// Nothing was claimed: every task finished.
+    Completed,
+    Stopped,
+    Cancelled,
+    TimedOut,
+    Panic,
+    /// Details: the bytes asked for.
+    OutOfMemory,
+    /// Details: the index, and the number of queues.
+    BadQueue,
+    Disagreement,
+    UnlistedTask,
+    StopType,
+    /// Details: the count.
+    TooManyChildren,
+}
+
+impl Status {
+    pub fn from_code(code: u32) -> Option<Self> {
+        use Status::*;
+        [
+            Completed,
+            Stopped,
+            Cancelled,
+            TimedOut,
+            Panic,
+            OutOfMemory,
+            BadQueue,
+            Disagreement,
+            UnlistedTask,
+            StopType,
+            TooManyChildren,
+        ]
+        .into_iter()
+        .find(|&status| status as u32 == code)
+    }
+}
+
+/// What a run leaves at the start of the pool.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Report {
+    pub status: u32,
+    /// The faulting task's place in the program's list.
+    pub task: u32,
+    pub line: u32,
+    pub column: u32,
+    pub file_len: u32,
+    pub message_len: u32,
+    pub details: [u64; 2],
+    pub start_ns: u64,
+    pub end_ns: u64,
+    pub tasks: u64,
+    pub segments: u64,
+    pub batches: u64,
+    pub steals: u64,
+    pub overflows: u64,
+    /// Granules taken from the workers' arenas.
+    pub arenas_used: u64,
+    /// Granules asked of the heap, which can be more than it has.
+    pub heap_used: u64,
+    /// The root's result, encoded.
+    pub result: [u32; VALUE_WORDS],
+    /// The value given to `stop`, encoded.
+    pub stop_value: [u32; VALUE_WORDS],
+    pub file: [u8; TEXT_BYTES],
+    pub message: [u8; TEXT_BYTES],
+}
+
+/// The word address of a field of a struct that starts at word 0.
+macro_rules! word_of {
+    ($type:ty, $($field:tt)+) => {
+        (core::mem::offset_of!($type, $($field)+) / 4) as u32
+    };
+}
+pub(crate) use word_of;
+
+/// Word addresses of the shared state at the start of the pool, after the [`Report`].
+pub mod control {
+    /// Words in a cache line. Words that many workers poll each get their own.
+    pub const LINE: u32 = 32;
+    pub const TICKETS: u32 = (size_of::<super::Report>() as u32 / 4).next_multiple_of(LINE);
+    /// Copies of the flag that ends the run.
+    pub const END_FLAGS: u32 = TICKETS + LINE;
+    pub const END_FLAG_COPIES: u32 = 32;
+    pub const FREE_LISTS: u32 = END_FLAGS + END_FLAG_COPIES * LINE;
+    pub const RING: u32 = (FREE_LISTS + crate::pool::FREE_LIST_WORDS).next_multiple_of(LINE);
+
+    /// Slots enough that a giver never waits for one: every worker may give 32 packets on one look
+    /// at the demand, on top of the cushion that long batches leave.
+    pub const fn ring_slots(workers: u32) -> u32 {
+        (34 * workers).next_power_of_two()
+    }
+
+    /// The words that must be zero at launch.
+    pub const fn words(ring_slots: u32) -> u32 {
+        (RING + ring_slots).next_multiple_of(LINE)
+    }
+}
+
+/// Set in the address of a view that host code holds, so that only a run can use it.
+pub const HOST_HANDLE: u64 = 1 << 63;

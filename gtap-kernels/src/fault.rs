@@ -1,0 +1,154 @@
+//! Ending a run before its tasks do: faults, cancellation, timeouts and [`stop`].
+//!
+//! The first cause to claim the report's status writes the rest of the report. The host reads it
+//! only after every worker has ended, which orders those writes, so the claim itself is relaxed.
+
+use core::fmt;
+use core::panic::Location;
+
+use crate::abi::{Report, Status, TEXT_BYTES, control, header, word_of, worker};
+use crate::context::{Context, setting};
+use crate::data::{Data, Encoder};
+use crate::program::tag_of;
+use crate::sys::{self, Atomics, Global, Local};
+
+/// How often worker 0 reads the host's flag, which takes microseconds from a GPU.
+pub const RELAY_NS: u64 = 250_000;
+
+/// Tells every worker to leave. One lane calls it.
+#[inline(always)]
+pub fn end_run(pool: Global) {
+    pool.set64(word_of!(Report, end_ns), sys::now_ns());
+    for copy in 0..control::END_FLAG_COPIES {
+        pool.store(control::END_FLAGS + copy * control::LINE, 1);
+    }
+}
+
+/// Ends the run with `status`, and says whether this was the first cause.
+#[inline(never)]
+pub fn claim(status: Status, location: Option<&Location<'_>>, first: u64, second: u64) -> bool {
+    let Context { local, pool } = Context::current();
+    if pool.compare_swap(word_of!(Report, status), 0, status as u32) != 0 {
+        return false;
+    }
+    end_run(pool);
+    pool.set(word_of!(Report, task), local.at(worker::TASK).get());
+    pool.set64(word_of!(Report, details), first);
+    pool.set64(word_of!(Report, details) + 2, second);
+    if let Some(location) = location {
+        pool.set(word_of!(Report, line), location.line());
+        pool.set(word_of!(Report, column), location.column());
+        let file = location.file().as_bytes();
+        let tail = file.get(file.len().saturating_sub(TEXT_BYTES)..).unwrap_or_default();
+        append(pool, word_of!(Report, file), word_of!(Report, file_len), tail);
+    }
+    true
+}
+
+/// Ends the run from task code, blaming the caller's line.
+#[cold]
+#[inline(always)]
+#[track_caller]
+pub fn raise(status: Status, first: u64, second: u64) -> ! {
+    claim(status, Some(Location::caller()), first, second);
+    sys::abandon()
+}
+
+/// Faults because the program does not list the task called `name`.
+#[cold]
+#[track_caller]
+pub fn unlisted(name: &str) -> ! {
+    if claim(Status::UnlistedTask, Some(Location::caller()), 0, 0) {
+        let _ = fmt::Write::write_str(&mut Message, name);
+    }
+    sys::abandon()
+}
+
+/// Adds to the text at `text`, whose length is at `len`, as far as it fits.
+#[inline(always)]
+fn append(pool: Global, text: u32, len: u32, bytes: &[u8]) {
+    let mut end = pool.get(len);
+    for &byte in bytes.iter().take(TEXT_BYTES - end as usize) {
+        pool.set(text + end / 4, pool.get(text + end / 4) | u32::from(byte) << (end % 4 * 8));
+        end += 1;
+    }
+    pool.set(len, end);
+}
+
+/// The report's message. Only the winner of [`claim`] writes to it.
+pub struct Message;
+
+impl fmt::Write for Message {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        append(Context::pool(), word_of!(Report, message), word_of!(Report, message_len), text.as_bytes());
+        Ok(())
+    }
+}
+
+/// On worker 0, now and then, turns a timeout or the host's cancel flag into the end of the run.
+#[inline(always)]
+pub fn relay(context: Context) {
+    if context.worker() != 0 {
+        return;
+    }
+    // Counted in steps, in one word, so that lanes of a task can race for it with an atomic.
+    let now = sys::now_ns();
+    let step = (now / RELAY_NS) as u32;
+    if context.local.at(worker::LAST_RELAY).swap(step) == step {
+        return;
+    }
+    if now >= context.local.at(worker::DEADLINE).get64() {
+        claim(Status::TimedOut, None, 0, 0);
+    } else if sys::read_host_flag(setting!(cancel).get64()) != 0 {
+        claim(Status::Cancelled, None, 0, 0);
+    }
+}
+
+/// Whether the run is ending: it was cancelled, timed out, stopped, or another task faulted.
+///
+/// The scheduler checks this between segments. A segment that may run for long should ask now and
+/// then, and return any value when it is true: the value is not used.
+///
+/// In block mode threads may get different answers; agree on one with [`Block::any`](crate::Block::any).
+///
+/// # Panics
+/// On the host, outside a task.
+#[inline]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
+pub fn should_stop() -> bool {
+    let context = Context::current();
+    relay(context);
+    context.has_ended()
+}
+
+/// Ends the run early, with `value` as the result of the root task.
+///
+/// The first call wins. The caller and other running segments go on to their ends; tasks that are
+/// queued or waiting never run again. If `T` is not the root's result type, the run faults.
+///
+/// ```
+/// use gtap_kernels::{join, stop, task};
+///
+/// #[task]
+/// async fn find_root(square: u64, low: u64, high: u64) -> Option<u64> {
+///     if high - low > 1 {
+///         let middle = low.midpoint(high);
+///         join(find_root(square, low, middle), find_root(square, middle, high)).await;
+///     } else if low * low == square {
+///         stop(Some(low));
+///     }
+///     None
+/// }
+/// ```
+///
+/// # Panics
+/// On the host, outside a task.
+#[track_caller]
+pub fn stop<T: Data + 'static>(value: T) {
+    if tag_of::<T>() != Local::origin().at(header::RESULT_TAG).get64() {
+        raise(Status::StopType, 0, 0);
+    }
+    if claim(Status::Stopped, None, 0, 0) {
+        Encoder::report(&value, Context::pool(), word_of!(Report, stop_value));
+    }
+}

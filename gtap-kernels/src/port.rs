@@ -1,0 +1,333 @@
+//! How a running task talks to the scheduler.
+//!
+//! `#[task]` rewrites `wait.await` as three steps: [`Port::submit`] describes the children,
+//! [`Suspend`] returns to the scheduler, and [`Landing::collect`] reads the results. All that a wait
+//! keeps in the frame is its landing, which the children write to directly.
+
+use core::future::Future;
+use core::marker::PhantomData;
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::pin::Pin;
+use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
+
+use crate::abi::{Status, VALUE_WORDS};
+use crate::fault;
+use crate::program::{Tasks, checked_queue, path_of};
+use crate::range::Form;
+use crate::sys::{Global, Local, Word};
+use crate::task::{Call, Function, SameMode, Task};
+use crate::wait::Wait;
+
+/// The most children of one `join`.
+pub const MAX_WIDTH: usize = 4;
+/// The most children of one wait. A frame's counter keeps its top bit for a mark.
+pub const MAX_CHILDREN: u32 = i32::MAX as u32;
+
+/// Room for any task's arguments or result.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Value(pub [Word; VALUE_WORDS]);
+
+impl Value {
+    pub const EMPTY: Self = Self([Word::uninit(); VALUE_WORDS]);
+
+    #[inline(always)]
+    pub fn put<T>(&mut self, value: T) {
+        const { crate::task::words_of::<T>() };
+        // SAFETY: it fits, by the check above.
+        unsafe { self.0.as_mut_ptr().cast::<T>().write_unaligned(value) }
+    }
+
+    /// # Safety
+    /// The words are those of a `T`, which is not taken again unless it is `Copy`.
+    #[inline(always)]
+    pub unsafe fn take<T>(&self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.as_ptr().cast::<T>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn load(&mut self, from: Local, words: u32) {
+        (0..words).for_each(|word| self.0[word as usize] = from.at(word).word());
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&self, to: Local, words: u32) {
+        (0..words).for_each(|word| to.at(word).set_word(self.0[word as usize]));
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_global(&self, pool: Global, at: u32, words: u32) {
+        (0..words).for_each(|word| pool.set_word(at + word, self.0[word as usize]));
+    }
+}
+
+/// One child of a `join`.
+#[derive(Clone, Copy)]
+pub struct Child {
+    pub path: u32,
+    /// The word of the parent's future at which the result lands.
+    pub landing: u32,
+    pub arguments: Value,
+}
+
+/// One segment's side of the conversation. On the GPU it dissolves into registers.
+pub struct State {
+    future: *const u8,
+    /// Whether the wait that the task is at has finished.
+    resumed: bool,
+    /// The arguments on the way in, and the result on the way out.
+    pub value: Value,
+    /// The children of the wait: a range of them if `block` is not zero, else those in `joined`.
+    pub children: u32,
+    pub joined: [Child; MAX_WIDTH],
+    pub block: u32,
+    pub form: Form,
+    /// The queue to resume from.
+    pub queue: u32,
+    /// Which of the function's waits it is, from 1.
+    pub site: u32,
+    /// The words of the future that the landing covers.
+    pub landing: core::ops::Range<u32>,
+    /// Whether the threads of a block each have a landing of their own, as for a group.
+    pub own_landing: bool,
+    /// A block of the pool, packed, that block mode frees once every thread has read the results.
+    pub spent: u32,
+    #[cfg(feature = "profiling")]
+    pub lane_clock: crate::profiling::LaneClock,
+}
+
+impl State {
+    /// Prepares `state` for a poll, leaving the large fields as they are.
+    #[inline(always)]
+    pub fn reset(state: &mut MaybeUninit<Self>, resumed: bool) -> &mut Self {
+        let fields = state.as_mut_ptr();
+        // SAFETY: every field is written here, except values that may be uninitialised.
+        unsafe {
+            (*fields).future = core::ptr::null();
+            (*fields).resumed = resumed;
+            ((*fields).children, (*fields).block, (*fields).form) = (0, 0, Form(0));
+            ((*fields).queue, (*fields).site, (*fields).spent) = (0, 0, 0);
+            ((*fields).landing, (*fields).own_landing) = (0..0, false);
+            for index in 0..MAX_WIDTH {
+                ((*fields).joined[index].path, (*fields).joined[index].landing) = (0, 0);
+            }
+            #[cfg(feature = "profiling")]
+            (&raw mut (*fields).lane_clock).write(Default::default());
+            state.assume_init_mut()
+        }
+    }
+
+    /// Runs one segment, and says whether the task finished, leaving its result in `value`.
+    ///
+    /// # Safety
+    /// `future` is at the address of all its earlier polls, and `value` holds its input on the first.
+    #[inline(always)]
+    pub unsafe fn poll<F: Future>(&mut self, future: *mut F) -> bool {
+        // Safe code can clone this waker, but all it can do with the clone is nothing.
+        static VTABLE: RawWakerVTable =
+            RawWakerVTable::new(|_| RawWaker::new(core::ptr::null(), &VTABLE), |_| (), |_| (), |_| ());
+        self.future = future.cast();
+        // SAFETY: the vtable's functions do nothing.
+        let waker = ManuallyDrop::new(unsafe { Waker::new(core::ptr::from_mut(self).cast(), &VTABLE) });
+        // SAFETY: the caller's promise.
+        match unsafe { Pin::new_unchecked(&mut *future) }.poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(result) => {
+                self.value.put(result);
+                true
+            }
+            Poll::Pending if self.site == 0 => foreign_await(),
+            Poll::Pending => false,
+        }
+    }
+}
+
+/// Faults on an await that `#[task]` could not see, inside a macro, and so could not refuse.
+#[cold]
+#[inline(always)]
+pub fn foreign_await() -> bool {
+    panic!("a macro inside a task awaited something: await it outside the macro, and pass the result in")
+}
+
+/// The handle of a task of function `T`, in program `P`, for the length of one segment.
+pub struct Port<P, T>(*mut State, PhantomData<fn() -> (P, T)>);
+
+// SAFETY: a task takes a new port after every suspension, so none is used on another thread.
+unsafe impl<P, T> Send for Port<P, T> {}
+
+impl<P, T> Clone for Port<P, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P, T> Copy for Port<P, T> {}
+
+impl<P: Tasks, T: Function> Port<P, T> {
+    #[inline(always)]
+    pub(crate) fn state<'a>(self) -> &'a mut State {
+        // SAFETY: ports come only from the scheduler's waker, and no two of these borrows overlap.
+        unsafe { &mut *self.0 }
+    }
+
+    /// # Safety
+    /// Called once, in the first segment.
+    #[inline(always)]
+    pub unsafe fn input(self) -> T::Input {
+        // SAFETY: the scheduler put the input there.
+        unsafe { self.state().value.take() }
+    }
+
+    /// The word of the future at which `field` lies.
+    #[inline(always)]
+    pub(crate) fn word_of<F>(self, field: *const F) -> u32 {
+        ((field as usize).wrapping_sub(self.state().future as usize) / 4) as u32
+    }
+
+    /// Describes the children of wait number `site`.
+    ///
+    /// # Safety
+    /// The caller awaits [`Suspend`] next, and does not move `landing` until it is collected.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn submit<W: Wait<Mode: SameMode<T::Mode>>>(self, wait: W, landing: &mut Landing<W>, site: u32) {
+        const {
+            assert!(
+                W::WIDTH <= T::WAITS.width
+                    && (W::WIDTH > 0 || T::WAITS.ranges)
+                    && (W::WIDTH == T::WAITS.width || !T::WAITS.alike),
+                "a function of your own shares a name with one of gtap's waits: bind its value with `let`, then await that"
+            );
+        }
+        let first = self.word_of(landing.0.as_ptr());
+        let state = self.state();
+        state.site = site;
+        state.landing = first..first + (size_of::<W::Landing>() / 4) as u32;
+        state.own_landing = W::OWN_LANDING;
+        state.queue = checked_queue::<T>(wait.resume_queue());
+        // SAFETY: the landing is part of the pinned future.
+        unsafe { wait.submit(self, landing.0.as_mut_ptr()) };
+        let state = self.state();
+        // With nothing to wait for, the task goes straight on; a block decides that together.
+        state.resumed = W::WIDTH == 0 && state.children == 0 && !P::SHAPE.is_block_mode();
+        if state.resumed {
+            (state.site, state.block) = (0, 0);
+        } else {
+            self.stamp();
+        }
+    }
+
+    /// Makes `call` child number `index` of a `join`, with its result landing at `cell`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn join<C: Task>(self, index: usize, call: Call<C>, cell: *const Cell<C::Output>) {
+        let landing = self.word_of(cell);
+        let state = self.state();
+        state.children = index as u32 + 1;
+        let child = &mut state.joined[index];
+        (child.path, child.landing) = (path_of::<P, C>(call.queue), landing);
+        child.arguments.put(call.task);
+    }
+
+    /// Makes the wait one for a range of `children`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn range(self, children: u32, block: u32, form: Form) {
+        if children > MAX_CHILDREN {
+            fault::raise(Status::TooManyChildren, children.into(), 0);
+        }
+        let state = self.state();
+        (state.children, state.block, state.form) = (children, block, form);
+    }
+
+    /// Tells the profiler that this lane was at work just now.
+    #[inline(always)]
+    pub fn stamp(self) {
+        #[cfg(feature = "profiling")]
+        self.state().lane_clock.stamp();
+    }
+
+    /// Tells the profiler that this lane has only waited for others since its last stamp.
+    #[inline(always)]
+    pub fn rejoin(self) {
+        #[cfg(feature = "profiling")]
+        self.state().lane_clock.rejoin();
+    }
+}
+
+/// Stamps the lane's clock when a turn of a loop, or an arm of an `if`, ends in any way.
+pub struct Lap<P: Tasks, T: Function>(pub Port<P, T>);
+
+impl<P: Tasks, T: Function> Drop for Lap<P, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.stamp();
+    }
+}
+
+/// A place for one result, aligned to a word whatever its type.
+#[repr(C)]
+pub struct Cell<R>([u32; 0], Packed<R>);
+
+#[repr(C, packed)]
+struct Packed<R>(MaybeUninit<R>);
+
+impl<R> Cell<R> {
+    /// # Safety
+    /// A child has written it, and it is read once.
+    #[inline(always)]
+    pub unsafe fn take(cell: *const Self) -> R {
+        // SAFETY: the caller's promise. Reading through words tells the compiler the alignment.
+        unsafe { cell.read().1.0.assume_init() }
+    }
+}
+
+/// The part of a frame that holds a wait's results. It keeps the wait's borrows alive.
+pub struct Landing<W: Wait>(MaybeUninit<W::Landing>, PhantomData<fn(W) -> W>);
+
+impl<W: Wait> Landing<W> {
+    /// A landing that nothing has been written to.
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self(MaybeUninit::uninit(), PhantomData)
+    }
+
+    /// # Safety
+    /// Called once, after the [`Suspend`] that followed [`Port::submit`].
+    #[inline(always)]
+    pub unsafe fn collect(&mut self) -> W::Output {
+        // SAFETY: every child has finished.
+        unsafe { W::collect(self.0.as_mut_ptr()) }
+    }
+}
+
+/// A future that gives the port: at once if `FIRST`, else when the submitted wait has finished.
+pub struct Suspend<P, T, const FIRST: bool>(PhantomData<fn() -> (P, T)>);
+
+impl<P, T, const FIRST: bool> Suspend<P, T, FIRST> {
+    /// # Safety
+    /// Only the scheduler polls it, for a task of function `T` in program `P`.
+    #[inline(always)]
+    pub unsafe fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<P, T, const FIRST: bool> Future for Suspend<P, T, FIRST> {
+    type Output = Port<P, T>;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Port<P, T>> {
+        let state = context.waker().data().cast::<State>().cast_mut();
+        // SAFETY: the waker is the scheduler's, by the promise made to `new`. A resumed task is
+        // never at its start: saying so lets the compiler drop that path.
+        unsafe {
+            if FIRST {
+                core::hint::assert_unchecked(!(*state).resumed);
+            } else if !core::mem::take(&mut (*state).resumed) {
+                return Poll::Pending;
+            }
+        }
+        Poll::Ready(Port(state, PhantomData))
+    }
+}

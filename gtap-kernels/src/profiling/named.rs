@@ -1,0 +1,80 @@
+//! Named ranges inside task code.
+
+use core::marker::PhantomData;
+
+/// An open range of a profile, which ends when it is dropped. See [`profile_range`].
+#[must_use = "the range ends when this is dropped: bind it, as in `let _range = ..`"]
+pub struct ProfileRange {
+    #[cfg(feature = "profiling")]
+    open: (&'static str, u64),
+    /// Not `Send`, so that the compiler refuses to keep it across a wait.
+    segment: PhantomData<*const ()>,
+}
+
+/// Names the time from here to the end of the scope, for `gtap-profile`. Ranges nest.
+///
+/// Lanes that end a range together record it once, with their number; in block mode, thread 0
+/// records it. A range lies within one segment: keeping one across an `.await` does not compile.
+/// Without the `profiling` feature, and outside a task, it does nothing.
+///
+/// ```
+/// # fn serial_sort() {}
+/// let _range = gtap_kernels::profile_range("leaf");
+/// serial_sort();
+/// ```
+#[inline(always)]
+pub fn profile_range(name: &'static str) -> ProfileRange {
+    let _ = name;
+    ProfileRange {
+        #[cfg(feature = "profiling")]
+        open: (name, crate::sys::now_ns()),
+        segment: PhantomData,
+    }
+}
+
+/// Present with or without the feature, so that code which compiles with one compiles with the other.
+impl Drop for ProfileRange {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cfg(feature = "profiling")]
+        if crate::sys::in_task() {
+            record(self.open.0, self.open.1);
+        }
+    }
+}
+
+#[cfg(feature = "profiling")]
+#[inline(always)]
+fn record(name: &'static str, start_ns: u64) {
+    use crate::abi::profile::{Header, NamedRange, Sizes};
+    use crate::abi::{header, word_of, worker};
+    use crate::context::{Context, setting};
+    use crate::sys::{self, Local};
+
+    let (end_ns, context, address) = (sys::now_ns(), Context::current(), name.as_ptr() as u64);
+    let lanes = match context.block_threads() {
+        0 => sys::company(address),
+        _ => (sys::block::thread() == 0).then_some(1),
+    };
+    let Some(lanes) = lanes else { return };
+    let sizes =
+        Sizes { intervals: setting!(profile_sizes.intervals).get(), ranges: setting!(profile_sizes.ranges).get() };
+    let tasks = Local::origin().at(header::TASKS).get();
+    let area = super::recorder::area_of(setting!(profile).get64(), sizes, tasks, context.worker());
+    let delay = setting!(profile_delay_ns).get64();
+    let started =
+        || u64::from(area.get(word_of!(Header, start_ns) + 1)) << 32 | u64::from(area.get(word_of!(Header, start_ns)));
+    if delay > 0 && start_ns - started() < delay {
+        return;
+    }
+    let count = context.local.at(worker::RANGES);
+    let index = count.add(1);
+    if index < sizes.ranges {
+        let at = sizes.ranges_at(tasks) + index * (size_of::<NamedRange>() as u32 / 4);
+        area.record(at, [start_ns, end_ns]);
+        area.record(at + 4, [address, u64::from(lanes) << 32 | name.len() as u64]);
+    } else if index > u32::MAX / 2 {
+        // The count saturates: wrapping would overwrite the earliest ranges.
+        count.add(u32::MAX);
+    }
+}

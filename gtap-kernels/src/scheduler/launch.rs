@@ -1,0 +1,149 @@
+//! The start of the kernel: sets up each block's memory, and puts the root on worker 0.
+
+use core::marker::PhantomData;
+
+use super::backlog::Backlog;
+use super::exchange::Exchange;
+use super::link::{Link, Parent};
+use super::policy::Pace;
+use super::tier::Tier;
+use super::{Counts, Worker};
+use crate::abi::{Launch, Layout, Report, Settings, control, header, word_of, worker};
+use crate::context::Context;
+use crate::port::Value;
+use crate::profiling::Recorder;
+use crate::program::{List, Place, Tasks, Visitor, tag_of};
+use crate::sys::{self, Local};
+use crate::task::{Function, words_of};
+
+/// Runs the program `P`, as one warp of its grid.
+///
+/// # Safety
+/// `launch` was made by the runtime for `P`'s shape, and all of its workers are running.
+#[inline(always)]
+pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
+    let settings = &launch.settings;
+    let layout = Layout::new(&P::SHAPE, settings);
+    let (warp, (block, blocks)) = (sys::warp_in_block(), sys::block_in_grid());
+    if warp == 0 {
+        write_header::<P>(settings, &layout);
+    }
+    sys::start_block();
+    if P::SHAPE.is_block_mode() && warp != 0 {
+        return sys::block::serve(crate::block::segment::run_on_thread::<P>);
+    }
+
+    let local = Local::origin().at(layout.header_words + warp * layout.worker_words);
+    let number = block * (settings.workers / blocks) + warp;
+    sys::spread(layout.owed, |word| local.at(word).set(if word == worker::NUMBER { number } else { 0 }));
+    let context = Context { local, pool: sys::Global::new(settings.pool, u64::from(settings.pool_granules) * 16) };
+    let exchange = Exchange::new(context.pool, control::TICKETS, control::RING, settings.ring_slots, settings.workers);
+    let mut worker = Worker::<P> {
+        context,
+        tier: Tier::new(local, layout, settings.capacity),
+        backlog: Backlog::EMPTY,
+        exchange,
+        pace: Pace::new(),
+        // The first packets go to different blocks, and so to different multiprocessors.
+        ticket: (number != 0).then(|| settings.first_ticket.wrapping_add(warp * blocks + block - 1)),
+        counts: Counts::default(),
+        recorder: Recorder::new(settings, number, P::SHAPE.tasks),
+    };
+    if number == 0 {
+        exchange.open(settings.first_ticket);
+        sys::first(1, |_| start_clock(context, settings.timeout_ns));
+        P::List::dispatch(Place::FIRST, Root { launch, tier: &mut worker.tier });
+    }
+    sys::contain(|| _ = worker.work());
+    worker.finish();
+    if P::SHAPE.is_block_mode() {
+        sys::block::dismiss();
+    }
+}
+
+/// As [`kernel`], for the program whose type only a value names.
+///
+/// # Safety
+/// As for [`kernel`].
+#[inline(always)]
+pub unsafe fn kernel_of<P: Tasks>(_: &P, launch: &Launch) {
+    // SAFETY: the caller's promise.
+    unsafe { kernel::<P>(launch) }
+}
+
+#[inline(always)]
+fn start_clock(Context { local, pool }: Context, timeout_ns: u64) {
+    let now = sys::now_ns();
+    pool.set64(word_of!(Report, start_ns), now);
+    local.at(worker::LAST_RELAY).set((now / crate::fault::RELAY_NS) as u32);
+    local.at(worker::DEADLINE).set64(now.saturating_add(timeout_ns));
+}
+
+#[inline(always)]
+fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
+    let origin = Local::origin();
+    let collective = layout.header_words + layout.collective;
+    sys::first(1, |_| {
+        let words: [u32; header::WORKER_WORDS as usize] = bytemuck::cast(*settings);
+        for (index, word) in words.into_iter().enumerate() {
+            origin.at(index as u32).set(word);
+        }
+        origin.at(header::WORKER_WORDS).set(if P::SHAPE.is_block_mode() { 0 } else { layout.worker_words });
+        origin.at(header::FIRST_WORKER).set(layout.header_words);
+        origin.at(header::TASKS).set(P::SHAPE.tasks);
+        origin.at(header::COLLECTIVE).set(collective);
+        P::List::dispatch(Place::FIRST, Rows::<P> { root: settings.root, program: PhantomData });
+    });
+    if P::SHAPE.is_block_mode() {
+        crate::block::area::clear(origin.at(collective), settings.block_threads, settings.block_scratch_words);
+    }
+}
+
+/// Fills in the header's table, by turning down every function.
+struct Rows<P> {
+    root: u32,
+    program: PhantomData<P>,
+}
+
+impl<P> Visitor for Rows<P> {
+    #[inline(always)]
+    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
+        let row = Local::origin().at(header::TABLE + place.index * header::ROW_WORDS);
+        row.set64(tag_of::<T::Name>());
+        row.at(2).set(place.first_path);
+        if place.index == self.root {
+            Local::origin().at(header::RESULT_TAG).set64(tag_of::<T::Output>());
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn visit<T: Function<Output: 'static>>(self, _: Place) {}
+}
+
+struct Root<'a, P> {
+    launch: &'a Launch,
+    tier: &'a mut Tier<P>,
+}
+
+impl<P: Tasks> Visitor for Root<'_, P> {
+    #[inline(always)]
+    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
+        place.index == self.launch.settings.root
+    }
+
+    #[inline(always)]
+    fn visit<T: Function<Output: 'static>>(self, place: Place) {
+        sys::first(1, |_| {
+            let (task, mut arguments) = (self.tier.task(place.first_path, 0), Value::EMPTY);
+            // SAFETY: the runtime encoded a call of this function.
+            if let Some(input) = unsafe { T::root_input(&self.launch.arguments) } {
+                arguments.put(input);
+            }
+            Link::to(Parent::HOST).write(&P::SHAPE, task);
+            arguments.store(task.at(P::SHAPE.link_words), const { words_of::<T::Input>() });
+        });
+        self.tier.tasks.set(place.first_path, 1);
+        sys::sync();
+    }
+}

@@ -1,0 +1,137 @@
+//! Turning ranges, and detached children, into tasks, a batch at a time.
+
+use super::Worker;
+use super::link::{Link, Parent};
+use crate::abi::worker;
+use crate::pool::{self, Class};
+use crate::port::Value;
+use crate::program::Tasks;
+use crate::range::{Range, Source};
+use crate::sys::{self, LANES, Lane, Mask, PerLane, Word};
+use crate::wait::{DETACHED_ARGUMENTS, DETACHED_NEXT, DETACHED_PATH, DETACHED_SIZE};
+
+/// A task on its way from the pool to a stack.
+#[derive(Clone, Copy)]
+struct Arrival {
+    link: Link,
+    /// The address of its arguments, and how many words they take.
+    arguments: u32,
+    words: u32,
+    /// The number that replaces the first word, for a task of a loop.
+    number: Option<u32>,
+}
+
+impl Arrival {
+    const NONE: Self = Self { link: Link { parent: Parent::NOBODY, cell: 0 }, arguments: 0, words: 0, number: None };
+}
+
+impl<P: Tasks> Worker<P> {
+    /// Takes a batch of children from the newest ranges.
+    #[inline(always)]
+    pub(super) fn expand(&mut self) {
+        let (batch, ranges) = (P::SHAPE.batch, self.tier.ranges);
+        let newest = |depth: u32| self.tier.range(ranges - 1 - depth);
+        let sizes =
+            PerLane::new(
+                |lane| if lane.index() < ranges { Range::len_at(newest(lane.index())).min(batch + 1) } else { 0 },
+            );
+        let ends = sys::running_sum(&sizes);
+        let starts = PerLane::new(|lane| ends[lane] - sizes[lane]);
+        let count = ends.on(LANES - 1).min(batch);
+
+        // Child `c` belongs to the first range whose running total is above `c`.
+        let mut depths = PerLane::new(|_| 0);
+        for step in [16, 8, 4, 2, 1] {
+            let end = ends.gather(|lane| depths[lane] + step - 1);
+            sys::each(|lane| depths[lane] += if end[lane] <= lane.index() { step } else { 0 });
+        }
+        let offsets = starts.gather(|lane| depths[lane]);
+        let (mut paths, mut arrivals) = (PerLane::new(|_| 0), PerLane::new(|_| Arrival::NONE));
+        sys::first(count, |lane| {
+            let range = Range::read(newest(depths[lane]));
+            (paths[lane], arrivals[lane]) = self.child_of(range, range.next + lane.index() - offsets[lane]);
+        });
+        sys::sync();
+
+        let used_up = sys::ballot(|lane| lane.index() < ranges && ends[lane] <= batch).count_ones();
+        sys::each(|lane| {
+            if lane.index() == used_up && used_up < ranges {
+                let next = newest(used_up).at(Range::NEXT);
+                next.set(next.get() + batch - starts[lane]);
+            }
+        });
+        self.tier.ranges -= used_up;
+        self.receive(sys::lowest(count), &paths, &arrivals);
+    }
+
+    /// The path of child `number` of `range`, and where its arguments are.
+    #[inline(always)]
+    fn child_of(&self, Range { parent, block, form, .. }: Range, number: u32) -> (u32, Arrival) {
+        let (pool, parent, words) = (self.context.pool, Parent(parent), form.argument_words());
+        if form.is(Source::Loop) {
+            let link = Link { parent, cell: block + words + number * form.stride() };
+            return (form.path(), Arrival { link, arguments: block, words, number: Some(number) });
+        }
+        let (entry, words) = if P::SHAPE.is_block_mode() {
+            (pool.get(block + 2 * number), pool.get(block + 2 * number + 1))
+        } else {
+            (block + number * form.stride(), words)
+        };
+        let path = if P::SHAPE.paths > 1 { pool.get(entry) } else { 0 };
+        (path, Arrival { link: Link { parent, cell: entry + 1 }, arguments: entry + 1, words, number: None })
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, lanes: Mask, paths: &PerLane<u32>, arrivals: &PerLane<Arrival>) {
+        let pool = self.context.pool;
+        self.recorder.note_created(lanes.count_ones());
+        self.tier.push_tasks(
+            lanes,
+            paths,
+            #[inline(always)]
+            |lane, task| {
+                let (Arrival { link, arguments, words, number }, mut value) = (arrivals[lane], Value::EMPTY);
+                for word in 0..P::SHAPE.argument_words {
+                    value.0[word as usize] = if word < words { pool.word(arguments + word) } else { Word::uninit() };
+                }
+                value.0[0] = number.map_or(value.0[0], Word::new);
+                link.write(&P::SHAPE, task);
+                value.store(task.at(P::SHAPE.link_words), P::SHAPE.argument_words);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn chain(&self, lane: Lane) -> sys::Local {
+        self.context.local.at(worker::DETACHED + lane.index())
+    }
+
+    /// The chains of detached children that are not empty.
+    #[inline(always)]
+    pub(super) fn detached_chains(&self) -> Mask {
+        sys::ballot(|lane| self.chain(lane).get() != 0)
+    }
+
+    /// Takes the newest child of each chain, up to a batch.
+    #[inline(always)]
+    pub(super) fn adopt_detached(&mut self) {
+        let (context, chains) = (self.context, self.detached_chains());
+        let lanes = if P::SHAPE.is_block_mode() { chains & chains.wrapping_neg() } else { chains };
+        let (mut paths, mut arrivals) = (PerLane::new(|_| 0), PerLane::new(|_| Arrival::NONE));
+        sys::among(lanes, |lane| {
+            let entry = self.chain(lane).get();
+            paths[lane] = context.pool.get(entry + DETACHED_PATH);
+            arrivals[lane] = Arrival {
+                arguments: entry + DETACHED_ARGUMENTS,
+                words: context.pool.get(entry + DETACHED_SIZE),
+                ..Arrival::NONE
+            };
+            self.chain(lane).set(context.pool.get(entry + DETACHED_NEXT));
+        });
+        self.receive(lanes, &paths, &arrivals);
+        sys::among(lanes, |lane| {
+            let Arrival { arguments, words, .. } = arrivals[lane];
+            pool::free(context, arguments - DETACHED_ARGUMENTS, Class::holding((DETACHED_ARGUMENTS + words).into()));
+        });
+    }
+}

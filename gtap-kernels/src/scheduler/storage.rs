@@ -1,0 +1,51 @@
+//! Where a task function's future lives.
+
+use crate::abi::GRANULE_WORDS;
+use crate::program::Tasks;
+use crate::sys;
+use crate::task::{Function, Mode};
+
+/// The largest future that is kept in its frame. A link has five bits for a word of a frame.
+const MOST_IN_FRAME: usize = 24;
+
+#[derive(Clone, Copy)]
+pub enum Storage {
+    /// The function never waits, so its future never outlives a segment.
+    Stack,
+    /// The future's `words` are copied to its frame at a wait, and back to resume.
+    Frame { words: u32 },
+    /// The future stays pinned in a block of the pool, `stride` words for each thread that runs it.
+    Pool { stride: u32, frame_words: u32 },
+}
+
+impl Storage {
+    pub const fn of<P: Tasks, T: Function>() -> Self {
+        const fn layout_of<F>(_: &impl FnOnce() -> F) -> (usize, usize) {
+            (size_of::<F>(), align_of::<F>())
+        }
+        let (size, align) = layout_of(&T::start::<P>);
+        let words = size.div_ceil(4);
+        if !T::WAITS.any {
+            Self::Stack
+        } else if sys::FUTURES_MOVE && !P::Mode::IS_BLOCK && words <= MOST_IN_FRAME {
+            Self::Frame { words: words as u32 }
+        } else {
+            assert!(
+                align <= 4 * GRANULE_WORDS as usize,
+                "a value that lives across a wait may be aligned to at most 64 bytes"
+            );
+            assert!(words < 1 << 16, "a task may keep at most 256 KiB across a wait: put the rest in a `Scratch`");
+            let frame_words = if P::Mode::IS_BLOCK { crate::block::segment::FRAME_WORDS } else { 1 };
+            Self::Pool { stride: words as u32, frame_words }
+        }
+    }
+
+    /// The words of a frame that the future takes.
+    pub const fn frame_words(self) -> u32 {
+        match self {
+            Self::Stack => 0,
+            Self::Frame { words } => words,
+            Self::Pool { frame_words, .. } => frame_words,
+        }
+    }
+}

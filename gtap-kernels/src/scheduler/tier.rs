@@ -1,0 +1,221 @@
+//! The private tier: a worker's stacks of unstarted tasks, its frames, and those ready to resume.
+
+use core::marker::PhantomData;
+
+use super::link::Parent;
+use crate::abi::{Capacity, FrameWords, Layout};
+use crate::program::Tasks;
+use crate::range::Range;
+use crate::sys::{self, Local, Mask, PerLane};
+
+/// Programs with no more paths than this keep their lists' lengths in registers.
+const IN_REGISTERS: usize = 6;
+
+/// The length of a list for each path.
+pub struct Lengths<P> {
+    few: [u32; IN_REGISTERS],
+    many: Local,
+    program: PhantomData<P>,
+}
+
+impl<P: Tasks> Lengths<P> {
+    const FEW: bool = P::SHAPE.paths as usize <= IN_REGISTERS;
+
+    /// `many` is zeroed memory.
+    #[inline(always)]
+    fn new(many: Local) -> Self {
+        Self { few: [0; IN_REGISTERS], many, program: PhantomData }
+    }
+
+    /// Calls `f` with each path and its length. Only constant indices keep an array in registers.
+    #[inline(always)]
+    pub fn each(&self, mut f: impl FnMut(u32, u32)) {
+        for path in 0..P::SHAPE.paths {
+            f(path, if Self::FEW { self.few[path as usize] } else { self.many.at(path).get() });
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, path: u32) -> u32 {
+        if !Self::FEW {
+            return self.many.at(path).get();
+        }
+        let mut found = self.few[0];
+        self.each(|other, len| found = if other == path { len } else { found });
+        found
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, path: u32, len: u32) {
+        if Self::FEW {
+            for other in 0..P::SHAPE.paths {
+                let slot = &mut self.few[other as usize];
+                *slot = if other == path || P::SHAPE.paths == 1 { len } else { *slot };
+            }
+        } else {
+            sys::sync();
+            sys::first(1, |_| self.many.at(path).set(len));
+            sys::sync();
+        }
+    }
+
+    /// The path and length of the longest list.
+    #[inline(always)]
+    pub fn longest(&self) -> (u32, u32) {
+        let mut best = (0, 0);
+        self.each(|path, len| best = if path == 0 || len > best.1 { (path, len) } else { best });
+        best
+    }
+
+    #[inline(always)]
+    pub fn total(&self) -> u32 {
+        let mut total = 0;
+        self.each(|_, len| total += len);
+        total
+    }
+}
+
+/// A list of entries whose first word is a [`Parent`]: the tasks of one path, or the ranges.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stack(pub u32);
+
+impl Stack {
+    pub const RANGES: Self = Self(crate::program::MAX_PATHS as u32);
+}
+
+pub struct Tier<P> {
+    pub capacity: Capacity,
+    /// Unstarted tasks, newest last.
+    pub tasks: Lengths<P>,
+    /// Slots of frames whose children have all finished.
+    pub ready: Lengths<P>,
+    /// Slots not in use.
+    pub free: u32,
+    pub ranges: u32,
+    /// Public frames to which this worker owes word of a finished child.
+    pub owed: u32,
+    local: Local,
+    layout: Layout,
+}
+
+impl<P: Tasks> Tier<P> {
+    /// The worker's memory is zero up to `layout.owed`.
+    #[inline(always)]
+    pub fn new(local: Local, layout: Layout, capacity: Capacity) -> Self {
+        let lengths = local.at(layout.lengths);
+        let (tasks, ready) = (Lengths::new(lengths), Lengths::new(lengths.at(P::SHAPE.paths)));
+        let tier = Self { capacity, tasks, ready, free: capacity.frames, ranges: 0, owed: 0, local, layout };
+        sys::spread(capacity.frames, |slot| {
+            tier.free_entry(capacity.frames - 1 - slot).set(slot);
+            // Publishing scans every slot, so a free one must look like a finished frame.
+            tier.frame(slot).at(FrameWords::PENDING).set(0);
+            tier.frame(slot).at(FrameWords::LINK).set(Parent::NOBODY.0);
+        });
+        sys::sync();
+        tier
+    }
+
+    /// A path that the compiler knows to be 0 when there is only one.
+    #[inline(always)]
+    fn known(path: u32) -> u32 {
+        if P::SHAPE.paths == 1 { 0 } else { path }
+    }
+
+    #[inline(always)]
+    pub fn task(&self, path: u32, index: u32) -> Local {
+        self.local.at(self.layout.tasks).at((Self::known(path) * self.capacity.tasks + index) * P::SHAPE.task_words())
+    }
+
+    #[inline(always)]
+    pub fn frame(&self, slot: u32) -> Local {
+        self.local.at(self.layout.frames).at(slot * P::SHAPE.frame_words())
+    }
+
+    #[inline(always)]
+    pub fn range(&self, index: u32) -> Local {
+        self.local.at(self.layout.ranges).at(index * Range::WORDS)
+    }
+
+    #[inline(always)]
+    pub fn free_entry(&self, index: u32) -> Local {
+        self.local.at(self.layout.free).at(index)
+    }
+
+    #[inline(always)]
+    pub fn ready_entry(&self, path: u32, index: u32) -> Local {
+        self.local.at(self.layout.ready).at(Self::known(path) * self.layout.ready_capacity + index)
+    }
+
+    #[inline(always)]
+    pub fn owed_entry(&self, index: u32) -> Local {
+        self.local.at(self.layout.owed).at(index)
+    }
+
+    #[inline(always)]
+    fn is_ranges(stack: Stack) -> bool {
+        P::SHAPE.ranges != 0 && stack == Stack::RANGES
+    }
+
+    /// A stack's oldest entry, the words of an entry, and its length.
+    #[inline(always)]
+    pub fn stack(&self, stack: Stack) -> (Local, u32, u32) {
+        if Self::is_ranges(stack) {
+            (self.range(0), Range::WORDS, self.ranges)
+        } else {
+            (self.task(stack.0, 0), P::SHAPE.task_words(), self.tasks.get(stack.0))
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_len(&mut self, stack: Stack, len: u32) {
+        if Self::is_ranges(stack) {
+            self.ranges = len;
+        } else {
+            self.tasks.set(stack.0, len);
+        }
+    }
+
+    /// Calls `f` with each path that `lanes` name, and the lanes that name it.
+    #[inline(always)]
+    pub fn by_path(mut lanes: Mask, paths: &PerLane<u32>, mut f: impl FnMut(u32, Mask)) {
+        if P::SHAPE.paths == 1 {
+            return f(0, lanes);
+        }
+        while lanes != 0 {
+            let path = paths.on(lanes.trailing_zeros());
+            let same = sys::ballot(|lane| paths[lane] == path) & lanes;
+            f(path, same);
+            lanes &= !same;
+        }
+    }
+
+    /// Puts the frames in `slots` on their ready lists, for the lanes that have one.
+    #[inline(always)]
+    pub fn make_ready(&mut self, lanes: Mask, slots: &PerLane<u32>) {
+        let paths = PerLane::new(|lane| {
+            if P::SHAPE.paths > 1 && lane.is_in(lanes) {
+                self.frame(slots[lane]).at(P::SHAPE.frame_path()).get()
+            } else {
+                0
+            }
+        });
+        Self::by_path(lanes, &paths, |path, lanes| {
+            let len = self.ready.get(path);
+            sys::among(lanes, |lane| self.ready_entry(path, len + lane.rank(lanes)).set(slots[lane]));
+            self.ready.set(path, len + lanes.count_ones());
+        });
+    }
+
+    /// Pushes one task for each of `lanes`, which `write` fills in.
+    #[inline(always)]
+    pub fn push_tasks(&mut self, lanes: Mask, paths: &PerLane<u32>, mut write: impl FnMut(sys::Lane, Local)) {
+        let mut indices = PerLane::new(|_| 0);
+        Self::by_path(lanes, paths, |path, lanes| {
+            let len = self.tasks.get(path);
+            sys::among(lanes, |lane| indices[lane] = len + lane.rank(lanes));
+            self.tasks.set(path, len + lanes.count_ones());
+        });
+        sys::among(lanes, |lane| write(lane, self.task(paths[lane], indices[lane])));
+        sys::sync();
+    }
+}

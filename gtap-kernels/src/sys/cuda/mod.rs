@@ -1,0 +1,110 @@
+//! The seam on an NVIDIA GPU, as inline PTX.
+//!
+//! rustc does not mark inline assembly as convergent, so every warp operation names its lanes and
+//! every barrier is the unaligned form: both stay correct if the compiler duplicates them.
+
+/// Reads a 32-bit special register that is constant for the life of a thread.
+macro_rules! special {
+    ($name:literal) => {{
+        let value: u32;
+        // SAFETY: reading a special register has no effect.
+        unsafe {
+            core::arch::asm!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value, options(pure, nomem, nostack));
+        }
+        value
+    }};
+}
+
+pub mod block;
+mod lanes;
+mod memory;
+mod support;
+pub mod user;
+
+use core::arch::asm;
+
+pub use lanes::*;
+pub use memory::*;
+pub use support::print;
+
+/// Whether a suspended future may be copied away and back: see `scheduler::segment`.
+pub const FUTURES_MOVE: bool = true;
+
+/// Whether a warp's lanes run at the same time, so that one can hold up the others.
+#[cfg(feature = "profiling")]
+pub const LANES_IN_STEP: bool = true;
+
+/// A cheap wrapping clock that ticks about once a nanosecond. Lanes may read different values.
+#[inline(always)]
+pub fn ticks() -> u32 {
+    let value;
+    // SAFETY: reading a special register has no effect.
+    unsafe { asm!("mov.u32 {}, %clock;", out(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Nanoseconds on the clock that all workers share.
+#[inline(always)]
+pub fn now_ns() -> u64 {
+    let value;
+    // SAFETY: reading a special register has no effect.
+    unsafe { asm!("mov.u64 {}, %globaltimer;", out(reg64) value, options(nostack)) };
+    value
+}
+
+/// The multiprocessor that this worker runs on.
+#[cfg(feature = "profiling")]
+#[inline(always)]
+pub fn processor() -> u32 {
+    special!("smid")
+}
+
+/// This block's number, and how many blocks there are.
+#[inline(always)]
+pub fn block_in_grid() -> (u32, u32) {
+    (special!("ctaid.x"), special!("nctaid.x"))
+}
+
+/// This warp's number in its block.
+#[inline(always)]
+pub fn warp_in_block() -> u32 {
+    block::thread() / super::LANES
+}
+
+/// The barrier after which a block's header can be read.
+#[inline(always)]
+pub fn start_block() {
+    block::arrive();
+}
+
+/// Whether the caller is task code in a run.
+#[inline(always)]
+pub fn in_task() -> bool {
+    true
+}
+
+/// Reads the host's cancel flag.
+#[inline(always)]
+pub fn read_host_flag(address: u64) -> u32 {
+    let value;
+    // SAFETY: the host keeps this mapped word alive for the run.
+    unsafe { asm!("ld.relaxed.sys.u32 {}, [{}];", out(reg32) value, in(reg64) address, options(nostack)) };
+    value
+}
+
+/// Ends this thread after a fault was recorded. Unlike `trap`, it leaves the context usable.
+#[inline(always)]
+pub fn abandon() -> ! {
+    // SAFETY: the run is over, and nothing of this thread's is read again.
+    unsafe { asm!("exit;", options(noreturn, nostack)) }
+}
+
+/// Runs `work`, which a fault may cut short.
+#[inline(always)]
+pub fn contain(work: impl FnOnce()) {
+    work();
+}
+
+/// Tells a simulation of `granules` more or fewer in use.
+#[inline(always)]
+pub fn count_storage(_granules: i64) {}

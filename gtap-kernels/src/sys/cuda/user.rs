@@ -1,0 +1,144 @@
+//! Operations on memory that task code shares, by generic address, and hardware maths.
+
+use core::arch::asm;
+
+use crate::sys::{Local, Operation};
+
+/// Defines the relaxed device-scope atomics of one width.
+macro_rules! atomics {
+    ($module:ident, $type:ty, $class:ident, $bits:literal) => {
+        pub mod $module {
+            use super::*;
+
+            /// # Safety
+            /// `at` is aligned and valid, and all concurrent accesses to it are atomic.
+            #[inline(always)]
+            pub unsafe fn load(at: *mut $type) -> $type {
+                let value;
+                // SAFETY: the caller's promise.
+                unsafe { asm!(concat!("ld.relaxed.gpu.b", $bits, " {}, [{}];"), out($class) value, in(reg64) at, options(nostack)) };
+                value
+            }
+
+            /// # Safety
+            /// As for [`load`].
+            #[inline(always)]
+            pub unsafe fn compare_swap(at: *mut $type, expected: $type, value: $type) -> $type {
+                let old;
+                // SAFETY: the caller's promise.
+                unsafe {
+                    asm!(concat!("atom.relaxed.gpu.cas.b", $bits, " {}, [{}], {}, {};"),
+                        out($class) old, in(reg64) at, in($class) expected, in($class) value, options(nostack));
+                }
+                old
+            }
+
+            /// # Safety
+            /// As for [`load`].
+            #[inline(always)]
+            pub unsafe fn update(at: *mut $type, operation: Operation, value: $type) -> $type {
+                let old;
+                macro_rules! atom {
+                    ($name:literal) => {
+                        // SAFETY: the caller's promise.
+                        unsafe {
+                            asm!(concat!("atom.relaxed.gpu.", $name, $bits, " {}, [{}], {};"),
+                                out($class) old, in(reg64) at, in($class) value, options(nostack))
+                        }
+                    };
+                }
+                match operation {
+                    Operation::Swap => atom!("exch.b"),
+                    Operation::Add => atom!("add.u"),
+                    Operation::AddFloat => atom!("add.f"),
+                    Operation::And => atom!("and.b"),
+                    Operation::Or => atom!("or.b"),
+                    Operation::Xor => atom!("xor.b"),
+                    Operation::Min => atom!("min.u"),
+                    Operation::Max => atom!("max.u"),
+                    Operation::MinSigned => atom!("min.s"),
+                    Operation::MaxSigned => atom!("max.s"),
+                }
+                old
+            }
+        }
+    };
+}
+
+atomics!(atomic32, u32, reg32, "32");
+atomics!(atomic64, u64, reg64, "64");
+
+/// Defines [`Piece`](crate::sys::Piece) for one width.
+///
+/// The accesses are assembly so that the compiler assumes nothing about a value that another
+/// thread may be writing; the hardware never splits an aligned access.
+macro_rules! piece {
+    ($type:ty, $register:ty, $class:ident, $bits:literal) => {
+        impl crate::sys::Piece for $type {
+            #[inline(always)]
+            unsafe fn read(at: *mut Self) -> Self {
+                let value: $register;
+                // SAFETY: the caller's promise.
+                unsafe { asm!(concat!("ld.global.u", $bits, " {}, [{}];"), out($class) value, in(reg64) at, options(pure, readonly, nostack)) };
+                value as Self
+            }
+
+            #[inline(always)]
+            unsafe fn write(at: *mut Self, value: Self) {
+                // SAFETY: the caller's promise.
+                unsafe { asm!(concat!("st.global.u", $bits, " [{}], {};"), in(reg64) at, in($class) value as $register, options(nostack)) }
+            }
+
+            #[inline(always)]
+            unsafe fn read_local(base: Local, byte: u32) -> Self {
+                let value: $register;
+                // SAFETY: the caller's promise.
+                unsafe {
+                    asm!(concat!("ld.shared.u", $bits, " {}, [{}];"), out($class) value, in(reg32) base.address() + byte, options(pure, readonly, nostack));
+                }
+                value as Self
+            }
+
+            #[inline(always)]
+            unsafe fn write_local(base: Local, byte: u32, value: Self) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    asm!(concat!("st.shared.u", $bits, " [{}], {};"), in(reg32) base.address() + byte, in($class) value as $register, options(nostack));
+                }
+            }
+        }
+    };
+}
+
+piece!(u8, u32, reg32, "8");
+piece!(u16, u32, reg32, "16");
+piece!(u32, u32, reg32, "32");
+piece!(u64, u64, reg64, "64");
+
+/// Defines a correctly rounded float instruction.
+macro_rules! float {
+    ($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal) => {
+        #[inline(always)]
+        pub fn $name($($operand: $type),*) -> $type {
+            let result;
+            // SAFETY: arithmetic has no effect.
+            unsafe { asm!($text, out($class) result, $(in($class) $operand,)* options(pure, nomem, nostack)) };
+            result
+        }
+    };
+}
+
+float!(sqrt(x): f64, reg64, "sqrt.rn.f64 {}, {};");
+float!(sqrtf(x): f32, reg32, "sqrt.rn.f32 {}, {};");
+float!(fma(x, y, z): f64, reg64, "fma.rn.f64 {}, {}, {}, {};");
+float!(fmaf(x, y, z): f32, reg32, "fma.rn.f32 {}, {}, {}, {};");
+float!(floor(x): f64, reg64, "cvt.rmi.f64.f64 {}, {};");
+float!(floorf(x): f32, reg32, "cvt.rmi.f32.f32 {}, {};");
+float!(ceil(x): f64, reg64, "cvt.rpi.f64.f64 {}, {};");
+float!(ceilf(x): f32, reg32, "cvt.rpi.f32.f32 {}, {};");
+
+/// The pointer through which task code may use a view's address.
+#[inline(always)]
+pub fn reach<T>(address: *mut T) -> *mut T {
+    address
+}

@@ -1,0 +1,91 @@
+//! The threads of a block, as fibers that take turns between barriers.
+
+use core::cell::{Cell, RefCell};
+use std::vec::Vec;
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, Yielder};
+
+use crate::context::Context;
+
+/// Only the pages that a fiber touches take memory.
+const STACK_BYTES: usize = 1 << 20;
+
+std::thread_local! {
+    /// The fiber that is running: its thread number, and its way back to [`run`].
+    static FIBER: Cell<(u32, *const Yielder<(), ()>)> = const { Cell::new((0, core::ptr::null())) };
+    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// This thread's number in its block.
+#[inline]
+pub fn thread() -> u32 {
+    FIBER.get().0
+}
+
+/// Threads in a block.
+#[inline]
+pub fn threads() -> u32 {
+    Context::current().block_threads()
+}
+
+pub(super) fn is_running() -> bool {
+    !FIBER.get().1.is_null()
+}
+
+/// A barrier. It is always true: when a thread faults, the others are unwound where they stand.
+pub fn arrive() -> bool {
+    let fiber = FIBER.get();
+    assert!(is_running(), "a Block works only inside the block task that was given it");
+    if !std::thread::panicking() {
+        // SAFETY: the pointer is that of the running fiber, set below and here.
+        unsafe { (*fiber.1).suspend(()) };
+        FIBER.set(fiber);
+    }
+    true
+}
+
+/// Marks the thread as outside any fiber, also when a fault unwinds.
+struct Leave;
+
+impl Drop for Leave {
+    fn drop(&mut self) {
+        FIBER.set((0, core::ptr::null()));
+    }
+}
+
+/// Has every thread of the block run `job`.
+pub fn run(job: fn()) {
+    let mut fibers: Vec<_> = (0..threads()).map(|thread| fiber(thread, job)).collect();
+    let leave = Leave;
+    let mut outcome = Ok(());
+    // Every job ends with a barrier that all its threads agree on, so they finish in one round.
+    while outcome.is_ok() && !fibers[0].done() {
+        let round = || fibers.iter_mut().for_each(|fiber| _ = fiber.resume(()));
+        outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(round));
+    }
+    for mut fiber in fibers {
+        fiber.force_unwind();
+        SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(fiber.into_stack()));
+    }
+    drop(leave);
+    if let Err(fault) = outcome {
+        std::panic::resume_unwind(fault);
+    }
+}
+
+fn fiber(thread: u32, job: fn()) -> Coroutine<(), (), ()> {
+    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+        DefaultStack::new(STACK_BYTES).expect("no memory for a block thread's stack: lower block_size or workers")
+    });
+    Coroutine::with_stack(stack, move |yielder: &Yielder<(), ()>, ()| {
+        FIBER.set((thread, yielder));
+        job();
+    })
+}
+
+/// Takes part in each [`run`] from a warp that is not the scheduler's, of which there are none.
+pub fn serve(_job: fn()) {}
+
+/// Ends the block's other threads, of which there are none between segments.
+pub fn dismiss() {}

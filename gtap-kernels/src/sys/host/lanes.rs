@@ -1,0 +1,100 @@
+//! Warp collectives, as loops over the lanes.
+
+use core::mem::MaybeUninit;
+use core::ops::{Index, IndexMut};
+
+use crate::sys::{LANES, Lane, Mask};
+
+impl Lane {
+    #[inline(always)]
+    pub(in crate::sys) fn before(self) -> Mask {
+        (1 << self.0) - 1
+    }
+}
+
+/// Runs `f` on every lane.
+#[inline(always)]
+pub fn each(f: impl FnMut(Lane)) {
+    first(LANES, f);
+}
+
+/// Runs `f` on the first `count` lanes.
+#[inline(always)]
+pub fn first(count: u32, f: impl FnMut(Lane)) {
+    (0..count.min(LANES)).map(Lane).for_each(f);
+}
+
+/// The lanes on which `f` holds.
+#[inline(always)]
+pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {
+    (0..LANES).fold(0, |mask, lane| mask | u32::from(f(Lane(lane))) << lane)
+}
+
+/// Runs `f` on lane 0 and gives every lane its result.
+#[inline(always)]
+pub fn leader(f: impl FnOnce() -> u32) -> u32 {
+    f()
+}
+
+/// As [`leader`], for 64 bits.
+#[inline(always)]
+pub fn leader64(f: impl FnOnce() -> u64) -> u64 {
+    f()
+}
+
+/// Orders the lanes' memory accesses, which one thread's program order already does.
+#[inline(always)]
+pub fn sync() {}
+
+/// How many lanes are here together: they take turns, so one.
+#[cfg(feature = "profiling")]
+pub fn company(_key: u64) -> Option<u32> {
+    Some(1)
+}
+
+/// A value on each lane.
+pub struct PerLane<T>([T; LANES as usize]);
+
+impl<T> PerLane<T> {
+    #[inline(always)]
+    pub fn new(mut f: impl FnMut(Lane) -> T) -> Self {
+        Self(core::array::from_fn(|lane| f(Lane(lane as u32))))
+    }
+}
+
+impl<T> PerLane<MaybeUninit<T>> {
+    #[inline(always)]
+    pub fn uninit() -> Self {
+        Self([const { MaybeUninit::uninit() }; LANES as usize])
+    }
+}
+
+impl PerLane<u32> {
+    /// The value on lane `from`, modulo 32.
+    #[inline(always)]
+    pub fn on(&self, from: u32) -> u32 {
+        self.0[(from % LANES) as usize]
+    }
+
+    /// For each lane, the value on the lane that it names, modulo 32.
+    #[inline(always)]
+    pub fn gather(&self, mut from: impl FnMut(Lane) -> u32) -> Self {
+        Self::new(|lane| self.on(from(lane)))
+    }
+}
+
+impl<T> Index<Lane> for PerLane<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, lane: Lane) -> &T {
+        &self.0[lane.0 as usize]
+    }
+}
+
+impl<T> IndexMut<Lane> for PerLane<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, lane: Lane) -> &mut T {
+        &mut self.0[lane.0 as usize]
+    }
+}

@@ -1,0 +1,139 @@
+//! The seam on the CPU: a worker is a thread that steps through its lanes.
+
+pub mod block;
+mod lanes;
+mod memory;
+mod panics;
+pub mod user;
+
+use core::cell::Cell;
+use core::fmt;
+use core::sync::atomic::{AtomicU32, Ordering};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+pub use lanes::*;
+pub use memory::*;
+pub use panics::{abandon, contain};
+
+/// Whether a suspended future may be copied away and back. Each thread has a stack of its own.
+pub const FUTURES_MOVE: bool = false;
+
+/// Whether a warp's lanes run at the same time, so that one can hold up the others.
+#[cfg(feature = "profiling")]
+pub const LANES_IN_STEP: bool = false;
+
+/// What a simulation supplies in place of real threads and a real clock.
+pub trait Simulator {
+    /// Called before each access to state that workers share. It may run other workers.
+    fn preempt(&self);
+    /// The simulated time.
+    fn ticks(&self) -> u32;
+    /// Called with the size of each block taken from the pool, negated for one given back.
+    fn count_storage(&self, granules: i64);
+}
+
+/// What a thread knows while it is a worker.
+#[derive(Clone, Copy)]
+struct Seat {
+    local: Local,
+    /// This worker's number, and how many there are.
+    place: (u32, u32),
+    simulator: Option<*const dyn Simulator>,
+}
+
+std::thread_local! {
+    static SEAT: Cell<Option<Seat>> = const { Cell::new(None) };
+}
+
+#[inline]
+#[track_caller]
+fn seat() -> Seat {
+    SEAT.get().expect("this function of gtap-kernels works only inside a task: call it from a #[task] function")
+}
+
+/// Runs `work` as worker `place.0` of `place.1`, with `words` of private memory.
+pub fn as_worker(place: (u32, u32), words: u32, simulator: Option<&(dyn Simulator + 'static)>, work: impl FnOnce()) {
+    let mut memory = std::vec![0u128; words.div_ceil(4) as usize];
+    let local = Local::over(&mut memory);
+    let outer = SEAT.replace(Some(Seat { local, place, simulator: simulator.map(core::ptr::from_ref) }));
+    contain(work);
+    SEAT.set(outer);
+}
+
+#[inline]
+fn simulated<R>(f: impl FnOnce(&dyn Simulator) -> R) -> Option<R> {
+    // SAFETY: `as_worker` borrows the simulator for as long as the seat is set.
+    SEAT.get()?.simulator.map(|simulator| f(unsafe { &*simulator }))
+}
+
+/// Lets a simulation switch workers, and says whether there is one.
+#[inline]
+fn preempt() -> bool {
+    simulated(|simulator| {
+        // A block's fibers run to the end of their segment: their worker's stack is not this one.
+        if !block::is_running() {
+            let seat = SEAT.take();
+            simulator.preempt();
+            SEAT.set(seat);
+        }
+    })
+    .is_some()
+}
+
+/// A cheap wrapping clock that ticks about once a nanosecond.
+#[inline]
+pub fn ticks() -> u32 {
+    simulated(|simulator| simulator.ticks()).unwrap_or_else(|| now_ns() as u32)
+}
+
+/// Nanoseconds on the clock that all workers share.
+pub fn now_ns() -> u64 {
+    static EPOCH: OnceLock<Instant> = OnceLock::new();
+    EPOCH.get_or_init(Instant::now).elapsed().as_nanos() as u64
+}
+
+/// The multiprocessor that this worker runs on: none.
+#[cfg(feature = "profiling")]
+pub fn processor() -> u32 {
+    u32::MAX
+}
+
+/// This block's number, and how many blocks there are. Each worker is a block of its own.
+#[inline]
+pub fn block_in_grid() -> (u32, u32) {
+    seat().place
+}
+
+/// This warp's number in its block.
+#[inline]
+pub fn warp_in_block() -> u32 {
+    0
+}
+
+/// The barrier after which a block's header can be read. Only one thread has written it.
+#[inline]
+pub fn start_block() {}
+
+/// Whether the caller is task code in a run.
+#[inline]
+pub fn in_task() -> bool {
+    SEAT.get().is_some()
+}
+
+/// Reads the host's cancel flag. Relaxed, since the flag guards no data.
+pub fn read_host_flag(address: u64) -> u32 {
+    // SAFETY: the host keeps this word alive for the run, and writes it atomically.
+    unsafe { AtomicU32::from_ptr(address as *mut u32) }.load(Ordering::Relaxed)
+}
+
+/// Tells a simulation of `granules` more or fewer in use.
+#[inline]
+pub fn count_storage(granules: i64) {
+    simulated(|simulator| simulator.count_storage(granules));
+}
+
+/// Prints one line.
+pub fn print(text: fmt::Arguments<'_>) {
+    std::println!("{text}");
+}

@@ -1,0 +1,96 @@
+//! What a back end does for the runtime. Addresses are plain numbers in the back end's memory.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gtap_kernels::__private::Parts;
+use gtap_kernels::abi::{Launch, Shape};
+
+use crate::plan::Plan;
+use crate::{Config, Result};
+
+/// Where memory lives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Device,
+    /// Host memory that the device can reach, at the same address, without the host's help.
+    Pinned,
+}
+
+/// One step of work on a stream.
+pub enum Command {
+    Zero {
+        address: u64,
+        bytes: usize,
+    },
+    /// Between any two of device, pinned and ordinary host memory.
+    Copy {
+        from: u64,
+        to: u64,
+        bytes: usize,
+    },
+    /// Resets the pool, then runs the kernel.
+    Run(Arc<dyn Runnable>),
+}
+
+/// A stream of a back end: the driver's handle, or nothing on the CPU.
+#[derive(Clone, Copy)]
+pub struct RawStream(#[cfg_attr(not(feature = "cuda"), expect(dead_code))] pub usize);
+
+pub trait Driver: Send + Sync {
+    /// `None` if there is not enough. The memory is aligned to 256 bytes, and not initialised.
+    fn allocate(&self, place: Place, bytes: usize) -> Result<Option<u64>>;
+    /// # Safety
+    /// It came from `allocate`, and nothing uses it any more.
+    unsafe fn free(&self, place: Place, address: u64, bytes: usize);
+    /// The bytes that could be allocated, where that is known.
+    #[cfg_attr(not(feature = "profiling"), expect(dead_code))]
+    fn free_bytes(&self) -> Option<u64>;
+
+    /// A new stream, and what destroys it when dropped.
+    fn new_stream(&self) -> Result<(RawStream, Box<dyn Any + Send + Sync>)>;
+    /// Starts `commands` in order, after `earlier`, without waiting for them.
+    ///
+    /// # Safety
+    /// The memory that they touch stays valid, and is not otherwise used, until the fence is done.
+    unsafe fn submit(
+        &self,
+        stream: RawStream,
+        earlier: Vec<Arc<dyn Fence>>,
+        commands: Vec<Command>,
+    ) -> Result<Arc<dyn Fence>>;
+
+    fn load(&self, program: &Parts, config: &Config) -> Result<Box<dyn Kernel>>;
+}
+
+/// The end of some submitted commands.
+pub trait Fence: Any + Send + Sync {
+    fn is_done(&self) -> bool;
+    fn wait(&self) -> Result<()>;
+    /// How long the device took over the commands' run, once it is done.
+    fn device_time(&self) -> Option<Duration>;
+}
+
+/// A program, loaded, with its grid and private tier decided.
+pub trait Kernel: Send + Sync {
+    fn shape(&self) -> Shape;
+    fn plan(&self) -> Plan;
+    /// A run that can be submitted many times; as a CUDA graph if `captured`.
+    fn prepare(&self, launch: &Launch, captured: bool) -> Result<Arc<dyn Runnable>>;
+    #[cfg(feature = "profiling")]
+    fn read_clock(&self) -> Result<ClockReading>;
+}
+
+/// The workers' clock, read between two readings of the host's, in nanoseconds.
+#[cfg(feature = "profiling")]
+pub struct ClockReading {
+    pub before: u64,
+    pub device: u64,
+    pub after: u64,
+    /// The smallest step that the workers' clock was seen to take.
+    pub step: u64,
+}
+
+/// A run that only its own back end can start.
+pub trait Runnable: Any + Send + Sync {}

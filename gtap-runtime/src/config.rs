@@ -1,0 +1,172 @@
+//! A runtime's settings.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use gtap_kernels::abi::Capacity;
+
+use crate::{Error, Result};
+
+const BUDGET_VARIABLE: &str = "GTAP_MEMORY_BUDGET";
+const DEFAULT_BUDGET: u64 = 256 << 20;
+
+/// Where tasks run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// On a GPU if there is one and the `cuda` feature is on, else on the CPU.
+    #[default]
+    Auto,
+    /// On an NVIDIA GPU.
+    Cuda,
+    /// On threads of the host, by the same scheduler.
+    Cpu,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+        })
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = [Self::Auto, Self::Cuda, Self::Cpu]
+            .into_iter()
+            .find(|backend| name.eq_ignore_ascii_case(&backend.to_string()));
+        known.ok_or_else(|| Error::setting("backend", name, "auto, cuda or cpu"))
+    }
+}
+
+/// The settings of a [`Runtime`](crate::Runtime). The defaults suit most programs.
+///
+/// ```
+/// use std::time::Duration;
+/// use gtap_runtime::{Backend, Config};
+///
+/// let config = Config::default().backend(Backend::Cpu).workers(2).timeout(Duration::from_secs(5));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Config {
+    pub(crate) backend: Backend,
+    pub(crate) device: u32,
+    pub(crate) workers: Option<u32>,
+    pub(crate) block_size: Option<u32>,
+    pub(crate) block_scratch: usize,
+    pub(crate) reserved_sms: u32,
+    memory_budget: Option<u64>,
+    pub(crate) stack_size: Option<usize>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) profile_capacity_per_warp: u32,
+    pub(crate) profile_capacity_per_block: u32,
+    pub(crate) profile_range_capacity: u32,
+    pub(crate) profile_delay: Duration,
+    pub(crate) profile_every_run: bool,
+    pub(crate) tier: Option<Capacity>,
+    pub(crate) first_ticket: u32,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            backend: Backend::Auto,
+            device: 0,
+            workers: None,
+            block_size: None,
+            block_scratch: 0,
+            reserved_sms: 0,
+            memory_budget: None,
+            stack_size: None,
+            timeout: None,
+            profile_capacity_per_warp: 15_000,
+            profile_capacity_per_block: 15_000,
+            profile_range_capacity: 1_000,
+            profile_delay: Duration::ZERO,
+            profile_every_run: false,
+            tier: None,
+            first_ticket: 0,
+        }
+    }
+}
+
+macro_rules! setters {
+    ($($(#[$attribute:meta])* $name:ident($value:ident: $type:ty);)*) => {$(
+        $(#[$attribute])*
+        pub fn $name(mut self, $value: $type) -> Self {
+            self.$name = $value.into();
+            self
+        }
+    )*};
+}
+
+#[allow(clippy::useless_conversion)]
+impl Config {
+    setters! {
+        /// Where tasks run. The default is [`Backend::Auto`].
+        backend(backend: Backend);
+        /// The GPU's number, as CUDA counts them. The default is 0.
+        device(ordinal: u32);
+        /// The number of workers: warps in thread mode, blocks in block mode, threads on the CPU.
+        /// The default fills the GPU, or takes every core.
+        workers(count: u32);
+        /// Threads a block, a multiple of 32 up to 1,024. In block mode the default is 128. In
+        /// thread mode it only groups the warps, by default into one block a multiprocessor.
+        block_size(threads: u32);
+        /// Bytes of shared scratch for each block-mode worker. The default is none.
+        block_scratch(bytes: usize);
+        /// Multiprocessors to leave to other kernels. In block mode it leaves that much room, but
+        /// the GPU decides where.
+        reserved_sms(count: u32);
+        /// Bytes for all task storage, up to 4 GiB. The default is `GTAP_MEMORY_BUDGET` (such as
+        /// `512MiB`), or 256 MiB. Buffers, profiles and thread stacks are not counted.
+        memory_budget(bytes: u64);
+        /// Bytes of stack for each thread, which plain recursion inside a task uses. The default is
+        /// the driver's on a GPU (1 KiB; the setting holds for the whole CUDA context, and is only
+        /// ever raised), and 8 MiB on the CPU, where it is never less.
+        stack_size(bytes: usize);
+        /// Ends a run with [`Error::TimedOut`] this long after it starts. The default is never.
+        timeout(limit: Duration);
+        /// Intervals that each worker records in thread mode, at 16 bytes each. The default is 15,000.
+        profile_capacity_per_warp(intervals: u32);
+        /// Intervals that each worker records in block mode, at 16 bytes each. The default is 15,000.
+        profile_capacity_per_block(intervals: u32);
+        /// Named ranges that each worker records, at 32 bytes each. The default is 1,000.
+        profile_range_capacity(ranges: u32);
+        /// Starts recording intervals and ranges this long after a run starts.
+        profile_delay(delay: Duration);
+        /// Keeps the profile of every run since the last reset, in place of only the last.
+        profile_every_run(keep: bool);
+        /// For tests: the number of the first ticket.
+        #[doc(hidden)]
+        first_ticket(ticket: u32);
+    }
+
+    /// For tests: the size of the private tier, raised to the least that works.
+    #[doc(hidden)]
+    pub fn tier(mut self, tasks: u32, frames: u32, ranges: u32) -> Self {
+        self.tier = Some(Capacity { tasks, frames, ranges });
+        self
+    }
+
+    pub(crate) fn budget(&self) -> Result<u64> {
+        match (self.memory_budget, std::env::var_os(BUDGET_VARIABLE)) {
+            (Some(bytes), _) => Ok(bytes),
+            (None, Some(text)) if !text.is_empty() => {
+                let text = text.to_string_lossy();
+                let size = text.trim().parse::<ByteSize>();
+                size.map(|size| size.as_u64())
+                    .map_err(|_| Error::setting(BUDGET_VARIABLE, text, "a size such as 512MiB"))
+            }
+            (None, _) => Ok(DEFAULT_BUDGET),
+        }
+    }
+}

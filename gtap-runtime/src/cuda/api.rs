@@ -1,0 +1,173 @@
+//! The driver calls that the back end makes.
+//!
+//! `cust` links the driver, but declares its results as an enum that lacks newer codes, and its
+//! wrappers neither make a context current nor report a failed drop. So the calls are declared here
+//! with plain integers, and made through [`call!`], inside a [`Context`].
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::Arc;
+
+use crate::{Error, Result};
+
+/// Any of the driver's opaque pointers.
+pub type Handle = usize;
+
+pub const OUT_OF_MEMORY: i32 = 2;
+pub const NOT_READY: i32 = 600;
+
+unsafe extern "C" {
+    pub fn cuInit(flags: c_uint) -> i32;
+    pub fn cuGetErrorString(code: i32, text: *mut *const c_char) -> i32;
+    pub fn cuDriverGetVersion(version: *mut c_int) -> i32;
+    pub fn cuDeviceGetCount(count: *mut c_int) -> i32;
+    pub fn cuDeviceGet(device: *mut c_int, ordinal: c_int) -> i32;
+    pub fn cuDeviceGetAttribute(value: *mut u32, attribute: c_uint, device: c_int) -> i32;
+    pub fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int) -> i32;
+    pub fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> i32;
+    pub fn cuCtxPushCurrent_v2(context: Handle) -> i32;
+    pub fn cuCtxPopCurrent_v2(context: *mut Handle) -> i32;
+    pub fn cuCtxGetLimit(value: *mut usize, limit: c_uint) -> i32;
+    pub fn cuCtxSetLimit(limit: c_uint, value: usize) -> i32;
+
+    pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> i32;
+    pub fn cuMemAlloc_v2(address: *mut u64, bytes: usize) -> i32;
+    pub fn cuMemFree_v2(address: u64) -> i32;
+    pub fn cuMemHostAlloc(address: *mut u64, bytes: usize, flags: c_uint) -> i32;
+    pub fn cuMemFreeHost(address: u64) -> i32;
+    pub fn cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle) -> i32;
+    pub fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle) -> i32;
+    pub fn cuMemsetD32Async(address: u64, value: u32, words: usize, stream: Handle) -> i32;
+
+    pub fn cuStreamCreate(stream: *mut Handle, flags: c_uint) -> i32;
+    pub fn cuStreamDestroy_v2(stream: Handle) -> i32;
+    pub fn cuStreamSynchronize(stream: Handle) -> i32;
+    pub fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint) -> i32;
+    pub fn cuStreamIsCapturing(stream: Handle, status: *mut c_uint) -> i32;
+    pub fn cuStreamBeginCapture_v2(stream: Handle, mode: c_uint) -> i32;
+    pub fn cuStreamEndCapture(stream: Handle, graph: *mut Handle) -> i32;
+    pub fn cuEventCreate(event: *mut Handle, flags: c_uint) -> i32;
+    pub fn cuEventDestroy_v2(event: Handle) -> i32;
+    pub fn cuEventRecord(event: Handle, stream: Handle) -> i32;
+    pub fn cuEventQuery(event: Handle) -> i32;
+    pub fn cuEventSynchronize(event: Handle) -> i32;
+    pub fn cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle) -> i32;
+    pub fn cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64) -> i32;
+    pub fn cuGraphLaunch(executable: Handle, stream: Handle) -> i32;
+    pub fn cuGraphExecDestroy(executable: Handle) -> i32;
+    pub fn cuGraphDestroy(graph: Handle) -> i32;
+
+    pub fn cuModuleLoadDataEx(
+        module: *mut Handle,
+        image: *const c_char,
+        count: c_uint,
+        options: *const c_uint,
+        values: *mut usize,
+    ) -> i32;
+    pub fn cuModuleUnload(module: Handle) -> i32;
+    pub fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char) -> i32;
+    pub fn cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: Handle, name: *const c_char) -> i32;
+    pub fn cuFuncGetAttribute(value: *mut c_int, attribute: c_uint, function: Handle) -> i32;
+    pub fn cuFuncSetAttribute(function: Handle, attribute: c_uint, value: c_int) -> i32;
+    pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int,
+        function: Handle,
+        threads: c_int,
+        shared: usize,
+    ) -> i32;
+    pub fn cuLaunchCooperativeKernel(
+        function: Handle,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        shared: c_uint,
+        stream: Handle,
+        parameters: *mut *mut c_void,
+    ) -> i32;
+}
+
+/// Makes a driver call, giving a `Result<()>`. It must be inside `unsafe`.
+macro_rules! call {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        $crate::cuda::api::check(stringify!($name), $crate::cuda::api::$name($($argument),*))
+    };
+}
+
+/// Makes a driver call whose first parameter is its result. It must be inside `unsafe`.
+macro_rules! get {
+    ($name:ident($($argument:expr),* $(,)?)) => {{
+        let mut value = Default::default();
+        $crate::cuda::api::call!($name(&raw mut value, $($argument),*)).map(|()| value)
+    }};
+}
+pub(super) use {call, get};
+
+pub fn describe(code: i32) -> String {
+    let mut text = std::ptr::null();
+    // SAFETY: the driver gives a static string, or leaves the pointer null.
+    unsafe {
+        cuGetErrorString(code, &raw mut text);
+        if text.is_null() { "unknown error".into() } else { CStr::from_ptr(text).to_string_lossy().into_owned() }
+    }
+}
+
+pub fn check(call: &'static str, code: i32) -> Result<()> {
+    match code {
+        0 => Ok(()),
+        // An illegal address or instruction, a stack error and their kin all stick to the context.
+        700 | 702 | 714..=719 => Err(Error::ContextLost { code, description: describe(code) }),
+        _ => Err(Error::Cuda { call, code, description: describe(code) }),
+    }
+}
+
+/// A device's primary context, which the rest of the process shares.
+pub struct Context {
+    device: c_int,
+    handle: Handle,
+}
+
+impl Context {
+    pub fn retain(device: c_int) -> Result<Arc<Self>> {
+        // SAFETY: the call only writes its result.
+        Ok(Arc::new(Self { device, handle: unsafe { get!(cuDevicePrimaryCtxRetain(device)) }? }))
+    }
+
+    /// Runs `f` with this context current, and leaves the thread's own as it was.
+    pub fn with<T>(&self, f: impl FnOnce() -> Result<T>) -> Result<T> {
+        // SAFETY: the context is retained.
+        unsafe { call!(cuCtxPushCurrent_v2(self.handle)) }?;
+        let result = f();
+        // SAFETY: it undoes the push.
+        let popped = unsafe { get!(cuCtxPopCurrent_v2()) };
+        result.and_then(|value| popped.map(|_: Handle| value))
+    }
+
+    /// Takes charge of `handle`, which `destroy` ends.
+    pub fn own(self: &Arc<Self>, handle: Handle, destroy: unsafe extern "C" fn(Handle) -> i32) -> Owned {
+        Owned { context: self.clone(), handle, destroy }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: it undoes the retain, and all that was made in the context holds it.
+        unsafe { cuDevicePrimaryCtxRelease_v2(self.device) };
+    }
+}
+
+/// A stream, event, module or graph.
+pub struct Owned {
+    pub context: Arc<Context>,
+    pub handle: Handle,
+    destroy: unsafe extern "C" fn(Handle) -> i32,
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // It fails only if the context is lost, which the run that lost it has reported.
+        // SAFETY: the handle is this value's alone.
+        let _ = self.context.with(|| check("destroy", unsafe { (self.destroy)(self.handle) }));
+    }
+}

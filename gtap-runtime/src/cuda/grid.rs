@@ -1,0 +1,136 @@
+//! Fitting workers and their private tiers onto a GPU. A persistent kernel needs all resident at once.
+
+use gtap_kernels::abi::{Capacity, Shape};
+
+use crate::plan::{self, Geometry, Plan};
+use crate::{Config, Error, Result};
+
+/// The device attribute for the shared memory that one block can opt in to.
+pub const MOST_SHARED_BYTES: u32 = 97;
+/// The tier is made shallower, down to [`SHALLOW`], until this many warps fit on a multiprocessor.
+const ENOUGH_WARPS: u32 = 16;
+const SHALLOW: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub sms: u32,
+    pub shared_bytes: u32,
+}
+
+pub struct Fitter<'a> {
+    pub config: &'a Config,
+    pub shape: &'a Shape,
+    pub limits: Limits,
+    pub registers: u32,
+    /// The blocks of so many threads and bytes of shared memory that fit on a multiprocessor.
+    pub occupancy: &'a dyn Fn(u32, u32) -> u32,
+}
+
+impl Fitter<'_> {
+    pub fn plan(&self) -> Result<Plan> {
+        let Self { config, limits, .. } = *self;
+        if config.reserved_sms >= limits.sms {
+            return Err(Error::setting(
+                "reserved_sms",
+                config.reserved_sms,
+                format!("less than {}, this GPU's multiprocessors", limits.sms),
+            ));
+        }
+        let sms = limits.sms - config.reserved_sms;
+        if self.shape.is_block_mode() { self.blocks(sms) } else { self.warps(sms) }
+    }
+
+    /// A grid of blocks with `per_block` workers, and how many of them a multiprocessor holds.
+    fn grid(&self, capacity: Capacity, block_size: u32, per_block: u32, workers: u32) -> (Plan, u32) {
+        let shared_bytes = plan::shared_bytes(self.config, self.shape, capacity, per_block);
+        let resident =
+            if shared_bytes <= self.limits.shared_bytes { (self.occupancy)(block_size, shared_bytes) } else { 0 };
+        let geometry = Geometry {
+            workers,
+            grid_size: workers / per_block,
+            block_size,
+            shared_bytes,
+            registers: Some(self.registers),
+        };
+        (Plan { geometry, capacity }, resident)
+    }
+
+    fn blocks(&self, sms: u32) -> Result<Plan> {
+        let Self { config, shape, limits, .. } = *self;
+        let (capacity, threads) = (plan::capacity(config, shape, plan::FULL_DEPTH), plan::block_threads(config, shape));
+        let (one, resident) = self.grid(capacity, threads, 1, 1);
+        if resident == 0 {
+            let overhead = one.geometry.shared_bytes - config.block_scratch as u32;
+            let most = limits.shared_bytes.saturating_sub(overhead) / 16 * 16;
+            return Err(Error::setting(
+                "block_scratch",
+                config.block_scratch,
+                format!("at most {most} bytes for this program on this GPU"),
+            ));
+        }
+        match config.workers.unwrap_or(sms * resident) {
+            workers if workers > sms * resident => Err(too_many(workers, sms * resident)),
+            workers => Ok(self.grid(capacity, threads, 1, workers).0),
+        }
+    }
+
+    /// The most warps that fit in one block.
+    fn most_warps(&self, capacity: Capacity) -> u32 {
+        (1..=32).rev().find(|&warps| self.grid(capacity, 32 * warps, warps, warps).1 > 0).unwrap_or(0)
+    }
+
+    fn warps(&self, sms: u32) -> Result<Plan> {
+        let Self { config, shape, .. } = *self;
+        let at = |depth| plan::capacity(config, shape, depth);
+        let enough = ENOUGH_WARPS.min(self.most_warps(at(SHALLOW))).max(1);
+        let Some(capacity) = (1..=plan::FULL_DEPTH).rev().map(at).find(|&capacity| self.most_warps(capacity) >= enough)
+        else {
+            let reason = format!(
+                "one warp's lists need {} bytes of shared memory and this GPU has {}: list fewer tasks or queues, or give them smaller arguments",
+                plan::shared_bytes(config, shape, at(1), 1),
+                self.limits.shared_bytes
+            );
+            return Err(Error::Load { reason, log: String::new() });
+        };
+        let most = self.most_warps(capacity);
+        if let Some(threads) = config.block_size {
+            return self.warps_in_blocks_of(threads, capacity, most, sms);
+        }
+        // A multiprocessor has four schedulers, so warps come in fours where they can.
+        let workers = config.workers.unwrap_or(sms * if most > 4 { most / 4 * 4 } else { most });
+        // The smallest blocks that need no sharing spread the workers widest.
+        let grids = || {
+            (1..=most)
+                .filter(|warps| workers.is_multiple_of(*warps))
+                .map(|warps| self.grid(capacity, 32 * warps, warps, workers))
+        };
+        let alone = grids().find(|(plan, _)| plan.geometry.grid_size <= sms);
+        let found = alone.or_else(|| grids().find(|(plan, resident)| plan.geometry.grid_size <= sms * resident));
+        found.map(|(plan, _)| plan).ok_or_else(|| too_many(workers, sms * most))
+    }
+
+    fn warps_in_blocks_of(&self, threads: u32, capacity: Capacity, most_warps: u32, sms: u32) -> Result<Plan> {
+        let warps = threads / 32;
+        let most = sms * warps * self.grid(capacity, threads, warps, warps).1;
+        match self.config.workers.unwrap_or(most) {
+            _ if most == 0 => Err(Error::setting(
+                "block_size",
+                threads,
+                format!("at most {} for this program on this GPU", 32 * most_warps),
+            )),
+            workers if workers > most => Err(too_many(workers, most)),
+            workers if !workers.is_multiple_of(warps) => {
+                Err(Error::setting("workers", workers, format!("a multiple of {warps}, the warps in a block")))
+            }
+            workers => Ok(self.grid(capacity, threads, warps, workers).0),
+        }
+    }
+}
+
+fn too_many(workers: u32, most: u32) -> Error {
+    Error::setting(
+        "workers",
+        workers,
+        format!("at most {most}, and fill equal blocks, so that all can be resident on this GPU at once"),
+    )
+}

@@ -1,0 +1,242 @@
+//! Loading a program's PTX, and launching it.
+
+use std::any::Any;
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use gtap_kernels::__private::Parts;
+use gtap_kernels::abi::{Launch, Shape, control};
+
+use super::api::{self, Context, Handle, Owned, call, get};
+use super::grid::{Fitter, Limits};
+use crate::backend::{Kernel, Runnable};
+use crate::plan::{self, Plan};
+use crate::{Config, Error, Result};
+
+const JIT_MAX_REGISTERS: u32 = 0;
+const JIT_ERROR_LOG: u32 = 5;
+const JIT_ERROR_LOG_BYTES: u32 = 6;
+const FUNCTION_REGISTERS: u32 = 4;
+const FUNCTION_DYNAMIC_SHARED: u32 = 8;
+const LIMIT_STACK: u32 = 0;
+const CAPTURE_THREAD_LOCAL: u32 = 1;
+/// Registers on a multiprocessor, which one block must not exceed.
+const REGISTERS: u32 = 1 << 16;
+
+#[derive(Clone)]
+pub struct GpuKernel {
+    module: Arc<Owned>,
+    function: Handle,
+    shape: Shape,
+    plan: Plan,
+}
+
+fn load_error(reason: impl Into<String>) -> Error {
+    Error::Load { reason: reason.into(), log: String::new() }
+}
+
+fn c_string(text: impl Into<Vec<u8>>) -> Result<CString> {
+    CString::new(text).map_err(|_| load_error("it holds a zero byte: rebuild it"))
+}
+
+/// The context is current.
+pub fn load(context: &Arc<Context>, limits: Limits, program: &Parts, config: &Config) -> Result<GpuKernel> {
+    let ptx = program.ptx.ok_or_else(|| {
+        load_error("it has none: call `gtap_build::compile_tasks()` from the build.rs of the package that declares it")
+    })?;
+    let threads = plan::block_threads(config, &program.shape).max(config.block_size.unwrap_or(32));
+    let module = compile(context, ptx, (REGISTERS / threads.next_multiple_of(128) / 8 * 8).min(255))?;
+    let (function, shape) = find_kernel(&module, program)?;
+    if let Some(bytes) = config.stack_size {
+        raise_stack_limit(bytes)?;
+    }
+    // SAFETY: the function is live, and the calls only write their results.
+    let registers: i32 = unsafe {
+        call!(cuFuncSetAttribute(function, FUNCTION_DYNAMIC_SHARED, limits.shared_bytes as i32))?;
+        get!(cuFuncGetAttribute(FUNCTION_REGISTERS, function))?
+    };
+    // SAFETY: as above. A block that the function cannot have gives an error or zero.
+    let occupancy = |threads: u32, shared: u32| unsafe {
+        get!(cuOccupancyMaxActiveBlocksPerMultiprocessor(function, threads as i32, shared as usize))
+            .map_or(0, |blocks: i32| blocks as u32)
+    };
+    let plan = Fitter { config, shape: &shape, limits, registers: registers as u32, occupancy: &occupancy }.plan()?;
+    Ok(GpuKernel { module: Arc::new(module), function, shape, plan })
+}
+
+fn compile(context: &Arc<Context>, ptx: &str, most_registers: u32) -> Result<Owned> {
+    let (image, mut log) = (c_string(ptx)?, vec![0u8; 16 << 10]);
+    let options = [JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, JIT_MAX_REGISTERS];
+    let mut values = [log.as_mut_ptr() as usize, log.len() - 1, most_registers as usize];
+    // A limit that does not bind still changes the compiler's choices, so it is left out.
+    let count = if most_registers < 255 { 3 } else { 2 };
+    // SAFETY: the image ends in a zero, and the log is as long as it is said to be.
+    match unsafe { get!(cuModuleLoadDataEx(image.as_ptr(), count, options.as_ptr(), values.as_mut_ptr())) } {
+        Ok(module) => Ok(context.own(module, api::cuModuleUnload)),
+        Err(Error::Cuda { code, description, .. }) => {
+            let fix = match code {
+                222 => "update the NVIDIA driver, or build for an older GPU with GTAP_ARCH",
+                _ => "check that GTAP_ARCH, sm_75 by default, is no newer than this GPU",
+            };
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into_owned();
+            Err(Error::Load { reason: format!("{description}: {fix}"), log })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn find_kernel(module: &Owned, program: &Parts) -> Result<(Handle, Shape)> {
+    let (entry, shape_name) = (c_string(program.entry)?, c_string(format!("{}_shape", program.entry))?);
+    let missing = |_| {
+        load_error(format!(
+            "it has no kernel `{}`: declare the `program!` in the package's library, not in a binary or a test",
+            program.entry
+        ))
+    };
+    let (mut shape, mut bytes) = (Shape::zeroed(), 0);
+    // SAFETY: the module is live, and the copy is of a shape's size, ending before the shape is read.
+    let function = unsafe {
+        let function = get!(cuModuleGetFunction(module.handle, entry.as_ptr())).map_err(missing)?;
+        let address =
+            get!(cuModuleGetGlobal_v2(&raw mut bytes, module.handle, shape_name.as_ptr())).map_err(missing)?;
+        let stream = super::new_stream(&module.context)?;
+        call!(cuMemcpyAsync(&raw mut shape as u64, address, size_of::<Shape>().min(bytes), stream.handle))?;
+        call!(cuStreamSynchronize(stream.handle))?;
+        function
+    };
+    let summary = |shape: &Shape| (shape.batch, shape.tasks, shape.paths, shape.profiling);
+    if summary(&shape) != summary(&program.shape) {
+        return Err(load_error(
+            "it lists other tasks, or has other features, than the host's: give both targets the same `program!`, and set `profiling` on gtap-runtime",
+        ));
+    }
+    Ok((function, shape))
+}
+
+/// The limit belongs to the context, where other code may need it as high as it is.
+fn raise_stack_limit(bytes: usize) -> Result<()> {
+    // SAFETY: the calls take no pointer but their result.
+    unsafe {
+        let limit: usize = get!(cuCtxGetLimit(LIMIT_STACK))?;
+        if bytes > limit {
+            let limit =
+                "under 512 KiB, and small enough that every thread the GPU can hold has that much of its free memory";
+            call!(cuCtxSetLimit(LIMIT_STACK, bytes)).map_err(|_| Error::setting("stack_size", bytes, limit))?;
+        }
+    }
+    Ok(())
+}
+
+impl Kernel for GpuKernel {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn plan(&self) -> Plan {
+        self.plan
+    }
+
+    fn prepare(&self, launch: &Launch, captured: bool) -> Result<Arc<dyn Runnable>> {
+        let mut run = GpuRun { kernel: self.clone(), launch: *launch, graph: None };
+        if captured {
+            run.graph = Some(self.module.context.with(|| run.capture())?);
+        }
+        Ok(Arc::new(run))
+    }
+
+    #[cfg(feature = "profiling")]
+    fn read_clock(&self) -> Result<crate::backend::ClockReading> {
+        use gtap_kernels::__private::now_ns;
+
+        let context = &self.module.context;
+        // SAFETY: the kernel writes two numbers to mapped memory, which is read after it has ended.
+        context.with(|| unsafe {
+            let (function, stream) = (
+                get!(cuModuleGetFunction(self.module.handle, c"gtap_read_clock".as_ptr()))?,
+                super::new_stream(context)?,
+            );
+            let mut out: u64 = get!(cuMemHostAlloc(16, super::HOST_PORTABLE_AND_MAPPED))?;
+            let mut parameters = [(&raw mut out).cast()];
+            let before = now_ns();
+            let ran =
+                call!(cuLaunchCooperativeKernel(function, 1, 1, 1, 1, 1, 1, 0, stream.handle, parameters.as_mut_ptr()));
+            let read = ran
+                .and_then(|()| call!(cuStreamSynchronize(stream.handle)))
+                .map(|()| (now_ns(), (out as *const [u64; 2]).read()));
+            call!(cuMemFreeHost(out))?;
+            read.map(|(after, [device, step])| crate::backend::ClockReading { before, device, after, step })
+        })
+    }
+}
+
+struct GpuRun {
+    kernel: GpuKernel,
+    launch: Launch,
+    /// The graph's executable, and the graph.
+    graph: Option<(Owned, Owned)>,
+}
+
+impl Runnable for GpuRun {}
+
+impl GpuRun {
+    /// # Safety
+    /// As for [`start`].
+    unsafe fn enqueue(&self, stream: Handle) -> Result<()> {
+        let (settings, geometry) = (&self.launch.settings, self.kernel.plan.geometry);
+        let mut parameters = [std::ptr::from_ref(&self.launch).cast_mut().cast()];
+        // SAFETY: the caller's promise. A cooperative launch fails unless every block is resident.
+        unsafe {
+            call!(cuMemsetD32Async(settings.pool, 0, control::words(settings.ring_slots) as usize, stream))?;
+            call!(cuLaunchCooperativeKernel(
+                self.kernel.function,
+                geometry.grid_size,
+                1,
+                1,
+                geometry.block_size,
+                1,
+                1,
+                geometry.shared_bytes,
+                stream,
+                parameters.as_mut_ptr(),
+            ))
+        }
+    }
+
+    /// The context is current.
+    fn capture(&self) -> Result<(Owned, Owned)> {
+        let context = &self.kernel.module.context;
+        let stream = super::new_stream(context)?;
+        let mut graph = 0;
+        // SAFETY: nothing runs while the stream is being captured.
+        unsafe {
+            call!(cuStreamBeginCapture_v2(stream.handle, CAPTURE_THREAD_LOCAL))?;
+            let enqueued = self.enqueue(stream.handle);
+            call!(cuStreamEndCapture(stream.handle, &raw mut graph))?;
+            let graph = context.own(graph, api::cuGraphDestroy);
+            enqueued?;
+            Ok((context.own(get!(cuGraphInstantiateWithFlags(graph.handle, 0))?, api::cuGraphExecDestroy), graph))
+        }
+    }
+}
+
+fn as_gpu_run(run: &dyn Runnable) -> Option<&GpuRun> {
+    (run as &dyn Any).downcast_ref()
+}
+
+/// # Safety
+/// The context is current, and the launch's memory is valid and not otherwise in use until it ends.
+pub unsafe fn start(run: &dyn Runnable, stream: Handle) -> Result<()> {
+    let run = as_gpu_run(run).ok_or(Error::Foreign { what: "run" })?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match &run.graph {
+            Some((executable, _)) => call!(cuGraphLaunch(executable.handle, stream)),
+            None => run.enqueue(stream),
+        }
+    }
+}
+
+pub fn raw_graph(run: &dyn Runnable) -> Option<cust::sys::CUgraph> {
+    Some(as_gpu_run(run)?.graph.as_ref()?.1.handle as cust::sys::CUgraph)
+}

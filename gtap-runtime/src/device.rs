@@ -1,0 +1,215 @@
+//! A back end, and the rule that keeps its memory safe.
+//!
+//! Every allocation remembers the last submission that used it. A new submission starts after those
+//! of all its allocations, on whatever stream, and freeing or reading one waits for its own. So work
+//! that is still running never shares memory with other work or with the host.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use gtap_kernels::Pod;
+use parking_lot::Mutex;
+
+use crate::backend::{Command, Driver, Fence, Place};
+use crate::cpu::Cpu;
+use crate::phase::Phases;
+use crate::{Backend, Config, Error, Result, Stream};
+
+/// The back end that a runtime chose, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// [`Backend::Cuda`] or [`Backend::Cpu`].
+    pub backend: Backend,
+    /// Why it is this one.
+    pub reason: String,
+    /// The product's name.
+    pub name: String,
+    /// A GPU's number.
+    pub ordinal: Option<u32>,
+    /// A GPU's major and minor version.
+    pub compute_capability: Option<(u32, u32)>,
+    /// A GPU's multiprocessors.
+    pub sm_count: Option<u32>,
+    /// The newest version of CUDA that the driver supports.
+    pub driver: Option<String>,
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}: {})", self.name, self.backend, self.reason)
+    }
+}
+
+pub struct Device {
+    pub driver: Box<dyn Driver>,
+    pub info: DeviceInfo,
+    pub phases: Phases,
+}
+
+/// Every live allocation by device and address, so that a view leads back to its own. The lock also
+/// makes each submission's reading and replacing of fences one step.
+static LIVE: Mutex<BTreeMap<(Option<u32>, u64), Weak<Allocation>>> = Mutex::new(BTreeMap::new());
+
+impl Device {
+    pub fn open(config: &Config) -> Result<Arc<Self>> {
+        let gpu = || -> Result<(Box<dyn Driver>, DeviceInfo)> {
+            #[cfg(feature = "cuda")]
+            return crate::cuda::open(config.device);
+            #[cfg(not(feature = "cuda"))]
+            Err(Error::CudaDisabled)
+        };
+        let ((driver, info), reason) = match config.backend {
+            Backend::Cpu => (Cpu::open(), "asked for".into()),
+            Backend::Cuda => (gpu()?, "asked for".into()),
+            Backend::Auto => match gpu() {
+                Ok(found) => (found, "a GPU was found".into()),
+                Err(Error::CudaDisabled) => (Cpu::open(), "the `cuda` feature is off".into()),
+                Err(Error::NoGpu { reason }) => (Cpu::open(), reason),
+                Err(error) => return Err(error),
+            },
+        };
+        Ok(Arc::new(Self { driver, info: DeviceInfo { reason, ..info }, phases: Phases::default() }))
+    }
+
+    pub fn allocate(self: &Arc<Self>, place: Place, bytes: usize, purpose: &'static str) -> Result<Arc<Allocation>> {
+        // One byte more, so that the address just past the end is no other allocation's.
+        let address = match isize::try_from(bytes) {
+            Ok(..isize::MAX) => self.driver.allocate(place, bytes + 1)?,
+            _ => None,
+        };
+        let address = address.ok_or(Error::OutOfMemory { bytes: bytes as u64, purpose })?;
+        Ok(self.register(address, bytes, Owner::Driver(place)))
+    }
+
+    pub fn register(self: &Arc<Self>, address: u64, bytes: usize, owner: Owner) -> Arc<Allocation> {
+        let allocation = Arc::new(Allocation {
+            device: self.clone(),
+            address,
+            bytes,
+            owner,
+            last: Mutex::new(None),
+            holds: Mutex::default(),
+        });
+        LIVE.lock().insert((self.info.ordinal, address), Arc::downgrade(&allocation));
+        allocation
+    }
+
+    /// The allocations that a view at `address` may belong to, and those that their values point into.
+    pub fn allocations_at(&self, address: u64, found: &mut Vec<Arc<Allocation>>) -> Result<()> {
+        let ordinal = self.info.ordinal;
+        // Memory from elsewhere may end where the next begins, and an empty view there is of either.
+        let nearest: Vec<_> = LIVE
+            .lock()
+            .range((ordinal, 0)..=(ordinal, address))
+            .rev()
+            .take(2)
+            .filter_map(|(_, weak)| weak.upgrade())
+            .collect();
+        let count = found.len();
+        for allocation in
+            nearest.into_iter().filter(|allocation| address - allocation.address <= allocation.bytes as u64)
+        {
+            found.extend(allocation.holds.lock().iter().cloned());
+            found.push(allocation);
+        }
+        if found.len() > count { Ok(()) } else { Err(Error::Foreign { what: "view" }) }
+    }
+
+    /// Starts `commands` on `stream`, after all earlier work on it and on `allocations`.
+    ///
+    /// # Safety
+    /// The commands touch only `allocations`, and memory that stays borrowed until the fence is done.
+    pub unsafe fn submit(
+        &self,
+        stream: &Stream<'_>,
+        allocations: &[&Allocation],
+        commands: Vec<Command>,
+    ) -> Result<Arc<dyn Fence>> {
+        if stream.ordinal.is_some_and(|ordinal| ordinal != self.info.ordinal)
+            || stream.is_cpu != (self.info.backend == Backend::Cpu)
+        {
+            return Err(Error::Foreign { what: "stream" });
+        }
+        if allocations.iter().any(|allocation| allocation.device.info.ordinal != self.info.ordinal) {
+            return Err(Error::Foreign { what: "buffer" });
+        }
+        let _one_step = LIVE.lock();
+        let lasts = || allocations.iter().map(|allocation| &allocation.last).chain([&stream.last]);
+        let earlier = lasts().filter_map(|last| last.lock().clone()).collect();
+        // SAFETY: every other use of the allocations waits for the fence stored below.
+        let fence = unsafe { self.driver.submit(stream.raw, earlier, commands) }?;
+        lasts().for_each(|last| *last.lock() = Some(fence.clone()));
+        Ok(fence)
+    }
+}
+
+/// What frees an allocation.
+pub enum Owner {
+    Driver(Place),
+    /// Dropping this, if anything.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    Other(Mutex<Option<Box<dyn Any + Send>>>),
+}
+
+pub struct Allocation {
+    pub device: Arc<Device>,
+    pub address: u64,
+    pub bytes: usize,
+    pub owner: Owner,
+    last: Mutex<Option<Arc<dyn Fence>>>,
+    /// Allocations that views stored in this one point into.
+    pub holds: Mutex<Vec<Arc<Allocation>>>,
+}
+
+impl Allocation {
+    /// Carries out `command` after all work that uses this allocation, and waits for it.
+    ///
+    /// # Safety
+    /// The command touches only this allocation, and memory that the caller has borrowed.
+    pub unsafe fn execute(&self, command: Command) -> Result<()> {
+        // A stream of its own, so that it never waits behind work on other memory.
+        let stream = Stream::new(&self.device)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.device.submit(&stream, &[self], vec![command]) }?.wait()
+    }
+
+    /// Fills `values` from `offset` bytes in.
+    pub fn read<T: Pod>(&self, offset: usize, values: &mut [T]) -> Result<()> {
+        let bytes = size_of_val(values);
+        assert!(offset + bytes <= self.bytes, "the read is inside the allocation");
+        // SAFETY: both sides are that long, and the slice is borrowed.
+        unsafe {
+            self.execute(Command::Copy { from: self.address + offset as u64, to: values.as_mut_ptr() as u64, bytes })
+        }
+    }
+
+    /// Waits for all work that uses it.
+    pub fn wait(&self) -> Result<()> {
+        let last = self.last.lock().clone();
+        last.map_or(Ok(()), |fence| fence.wait())?;
+        let mut last = self.last.lock();
+        if last.as_ref().is_some_and(|fence| fence.is_done()) {
+            *last = None;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // If the wait fails, the work has ended too.
+        let _ = self.wait();
+        let (mut live, key) = (LIVE.lock(), (self.device.info.ordinal, self.address));
+        if live.get(&key).is_some_and(|weak| weak.strong_count() == 0) {
+            live.remove(&key);
+        }
+        drop(live);
+        if let Owner::Driver(place) = self.owner {
+            // SAFETY: it was allocated so, and its last work is done.
+            unsafe { self.device.driver.free(place, self.address, self.bytes + 1) }
+        }
+    }
+}

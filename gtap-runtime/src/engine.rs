@@ -1,0 +1,179 @@
+//! A loaded program and its memory: what a runtime, its graphs and its runs share.
+
+use std::any::{TypeId, type_name};
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use bytemuck::Zeroable;
+use gtap_kernels::__private::{FunctionInfo, function_name, task_of};
+use gtap_kernels::abi::{GRANULE_WORDS, Launch, Report, Settings, VALUE_WORDS};
+use gtap_kernels::{Call, Program, Task};
+use parking_lot::Mutex;
+
+use crate::backend::{Command, Fence, Kernel, Place, Runnable};
+use crate::device::{Allocation, Device};
+use crate::slots::{CancelFlag, Slot, Slots};
+use crate::{Config, Error, Result, Stats, Stream, memory, outcome, plan};
+
+pub struct Engine {
+    pub device: Arc<Device>,
+    pub kernel: Box<dyn Kernel>,
+    pub functions: Vec<FunctionInfo>,
+    pub settings: Settings,
+    /// Every run uses it, which is what keeps one runtime's runs from overlapping.
+    pool: Arc<Allocation>,
+    slots: Slots,
+    runs: Mutex<Runs>,
+    #[cfg(feature = "profiling")]
+    pub recordings: crate::profile::Recordings,
+}
+
+#[derive(Default)]
+struct Runs {
+    last: Option<Arc<Started>>,
+    /// The runs that may be in progress.
+    active: Vec<(Weak<Started>, Weak<Prepared>)>,
+}
+
+/// A root call that is ready to start, any number of times.
+pub struct Prepared {
+    pub runnable: Arc<dyn Runnable>,
+    pub flag: CancelFlag,
+    buffers: Vec<Arc<Allocation>>,
+}
+
+/// One start of a [`Prepared`].
+pub struct Started {
+    pub id: u64,
+    pub fence: Arc<dyn Fence>,
+    slot: Slot,
+    began: Instant,
+    finished: OnceLock<Finished>,
+}
+
+pub struct Finished {
+    pub report: Report,
+    host_time: Duration,
+}
+
+impl Started {
+    pub fn finish(&self) -> Result<&Finished> {
+        if self.finished.get().is_none() {
+            self.fence.wait()?;
+        }
+        // SAFETY: the copy of the report into the slot has ended.
+        Ok(self.finished.get_or_init(|| Finished {
+            host_time: self.began.elapsed(),
+            report: unsafe { (self.slot.address as *const Report).read() },
+        }))
+    }
+}
+
+impl Engine {
+    pub fn new(program: Program, config: &Config) -> Result<Self> {
+        let program = program.parts;
+        plan::check(config, &program.shape)?;
+        let device = Device::open(config)?;
+        let _phase = device.phases.enter("load");
+        let kernel = device.driver.load(&program, config)?;
+        let mut settings = plan::settings(config, &kernel.shape(), &kernel.plan())?;
+        let pool = device.allocate(
+            Place::Device,
+            settings.pool_granules as usize * GRANULE_WORDS as usize * 4,
+            "task memory (`memory_budget`)",
+        )?;
+        settings.pool = pool.address;
+        Ok(Self {
+            #[cfg(feature = "profiling")]
+            recordings: crate::profile::Recordings::new(&device, config, &kernel.shape(), &mut settings)?,
+            device,
+            kernel,
+            functions: (program.functions)(),
+            settings,
+            pool,
+            slots: Slots::default(),
+            runs: Mutex::default(),
+        })
+    }
+
+    pub fn prepare<T: Task>(&self, call: Call<T>, captured: bool) -> Result<Arc<Prepared>> {
+        const {
+            assert!(
+                T::WORDS <= VALUE_WORDS && <T::Output as gtap_kernels::Data>::WORDS <= VALUE_WORDS,
+                "a root task's arguments and its result may each have at most 64 words, counting a word for each small field: put the rest in a buffer"
+            );
+        }
+        let root = self.functions.iter().position(|function| function.id == TypeId::of::<T::Name>());
+        let root = root.ok_or_else(|| Error::UnlistedRoot { task: function_name(type_name::<T::Name>()) })? as u32;
+        let flag = CancelFlag::new(self.slots.take(&self.device)?);
+        let mut launch =
+            Launch { settings: Settings { root, cancel: flag.address(), ..self.settings }, ..Launch::zeroed() };
+        // The run becomes the owner of the arguments.
+        let buffers = memory::encode(&self.device, &*ManuallyDrop::new(task_of(call)), &mut launch.arguments)?;
+        Ok(Arc::new(Prepared { runnable: self.kernel.prepare(&launch, captured)?, flag, buffers }))
+    }
+
+    /// The caller keeps `prepared`, and what this gives, until the run has ended.
+    pub fn start(&self, prepared: &Arc<Prepared>, stream: &Stream<'_>) -> Result<Arc<Started>> {
+        #[cfg(feature = "profiling")]
+        let _recording = self.recordings.make_way(self)?;
+        let (began, slot) = (Instant::now(), self.slots.take(&self.device)?);
+        let mut allocations: Vec<&Allocation> = prepared.buffers.iter().map(|buffer| &**buffer).collect();
+        allocations.push(&self.pool);
+        #[cfg(feature = "profiling")]
+        allocations.push(&self.recordings.buffer);
+        let commands = vec![
+            Command::Run(prepared.runnable.clone()),
+            Command::Copy { from: self.pool.address, to: slot.address, bytes: size_of::<Report>() },
+        ];
+
+        let mut runs = self.runs.lock();
+        // SAFETY: tasks reach only the pool and the buffers that their views led to.
+        let fence = unsafe { self.device.submit(stream, &allocations, commands) }?;
+        let id = runs.last.as_ref().map_or(1, |last| last.id + 1);
+        let started = Arc::new(Started { id, fence, slot, began, finished: OnceLock::new() });
+        runs.active.retain(|(started, _)| started.upgrade().is_some_and(|started| started.finished.get().is_none()));
+        runs.active.push((Arc::downgrade(&started), Arc::downgrade(prepared)));
+        runs.last = Some(started.clone());
+        Ok(started)
+    }
+
+    pub fn last(&self) -> Option<Arc<Started>> {
+        self.runs.lock().last.clone()
+    }
+
+    pub fn cancel_all(&self) {
+        let active: Vec<_> = self
+            .runs
+            .lock()
+            .active
+            .iter()
+            .filter_map(|(started, prepared)| started.upgrade().zip(prepared.upgrade()))
+            .collect();
+        for (started, prepared) in active {
+            prepared.flag.set(true);
+            // If its handle has already cleared the flag, a later replay must not find it set.
+            if started.fence.is_done() {
+                prepared.flag.set(false);
+            }
+        }
+    }
+
+    pub fn result<'a>(&self, report: &'a Report) -> Result<&'a [u32; VALUE_WORDS]> {
+        outcome::result(report, &self.settings, &self.functions)
+    }
+
+    pub fn stats(&self, started: &Started) -> Result<Stats> {
+        let Finished { report, host_time } = started.finish()?;
+        Ok(Stats::new(started.id, report, &self.settings, *host_time, started.fence.device_time()))
+    }
+
+    /// The report that is in the pool now.
+    #[cfg(feature = "cuda")]
+    pub fn read_report(&self) -> Result<Report> {
+        let mut report = [Report::zeroed()];
+        self.pool.read(0, &mut report)?;
+        Ok(report[0])
+    }
+}

@@ -1,0 +1,188 @@
+//! Everything that can go wrong, each with its cause and its fix.
+
+use std::fmt;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use gtap_profile::ExportError;
+
+/// A result whose error is gtap's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. After any error but [`Error::ContextLost`], the runtime can run again.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// A setting was refused before any launch.
+    #[error("{name} cannot be {value}: it must be {limit}")]
+    #[non_exhaustive]
+    Setting { name: &'static str, value: String, limit: String },
+
+    /// The GPU back end was asked for, but is not built in.
+    #[error("the GPU back end is not built in: turn on the `cuda` feature of gtap-runtime")]
+    CudaDisabled,
+
+    /// There is no GPU, or its driver cannot be used.
+    #[error("no GPU can be used: {reason}")]
+    #[non_exhaustive]
+    NoGpu { reason: String },
+
+    /// The program has no device code, or the driver refused it.
+    #[error("the program's device code did not load: {reason}{}{log}", if log.is_empty() { "" } else { "\nthe driver's log:\n" })]
+    #[non_exhaustive]
+    Load { reason: String, log: String },
+
+    /// A call of the CUDA driver failed.
+    #[error("{call} failed with CUDA error {code}: {description}")]
+    #[non_exhaustive]
+    Cuda { call: &'static str, code: i32, description: String },
+
+    /// The GPU stopped the kernel, and every later CUDA call in this process will fail.
+    #[error(
+        "the GPU stopped the kernel ({description}) and the CUDA context is lost, so the process must restart; \
+         in safe task code the cause is plain recursion that overran a thread's stack: raise `stack_size`, or spawn tasks in its place"
+    )]
+    #[non_exhaustive]
+    ContextLost { code: i32, description: String },
+
+    /// A buffer, or the runtime's own memory, could not be allocated.
+    #[error("there is not enough memory for {} of {purpose}: free some, or ask for less", ByteSize(*bytes))]
+    #[non_exhaustive]
+    OutOfMemory { bytes: u64, purpose: &'static str },
+
+    /// Tasks, their frames and their scratch outgrew the budget.
+    #[error(
+        "task memory ran out: {} more was needed with {} of the budget of {} in use; \
+         raise `memory_budget` or GTAP_MEMORY_BUDGET (such as 512MiB), or look for recursion that never ends",
+        ByteSize(*requested), ByteSize(*used), ByteSize(*budget)
+    )]
+    #[non_exhaustive]
+    TaskMemory { budget: u64, used: u64, requested: u64 },
+
+    /// A task panicked, or broke a rule that types cannot see.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+
+    /// The run was cancelled.
+    #[error("the run was cancelled")]
+    Cancelled,
+
+    /// The run outlasted its timeout.
+    #[error("the run was stopped after {limit:?}: raise `timeout`, or give it less to do")]
+    #[non_exhaustive]
+    TimedOut { limit: Duration },
+
+    /// The root is not one of the program's tasks.
+    #[error("the program does not list the task `{task}`: add it to the `program!`")]
+    #[non_exhaustive]
+    UnlistedRoot { task: String },
+
+    /// A buffer, view or stream belongs to another device or back end.
+    #[error("a {what} belongs to another device or back end: make it with this runtime, or one on the same device")]
+    #[non_exhaustive]
+    Foreign { what: &'static str },
+
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements into {to}: give both sides the same length")]
+    #[non_exhaustive]
+    Length { from: usize, to: usize },
+
+    /// The stream is being captured by the caller.
+    #[error("the stream is being captured: use `Runtime::capture`, and add its graph to yours as a child")]
+    StreamIsCapturing,
+
+    /// The operating system refused a thread.
+    #[error("cannot start a thread for the CPU back end ({0}): lower `workers` or `stack_size`")]
+    Thread(std::io::Error),
+
+    /// A profile was asked for, but the recorder is not built in.
+    #[error("profiling disabled: turn on the `profiling` feature of gtap-runtime")]
+    ProfilingDisabled,
+
+    /// A profile could not be written.
+    #[error(transparent)]
+    Export(#[from] ExportError),
+}
+
+/// The message, so that `main` returning an error, and `unwrap`, print the cause and the fix.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error {
+    pub(crate) fn setting(name: &'static str, value: impl fmt::Display, limit: impl fmt::Display) -> Self {
+        Self::Setting { name, value: value.to_string(), limit: limit.to_string() }
+    }
+}
+
+/// What a task did wrong. If several tasks fault, this is the first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The task function that was running, with its module path.
+    pub task: String,
+    /// Where in the source, if known.
+    pub location: Option<Location>,
+    /// What happened.
+    pub kind: FaultKind,
+}
+
+/// A place in the source of task code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// The kinds of [`Fault`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum FaultKind {
+    /// A panic. A release build for the GPU has no message unless built with `GTAP_PANIC_MESSAGES=1`.
+    #[error("{}", message.as_deref().unwrap_or("it panicked; for the message, use a debug build or build with GTAP_PANIC_MESSAGES=1"))]
+    #[non_exhaustive]
+    Panic { message: Option<String> },
+
+    #[error(
+        "queue index {index} is out of range for a function with {queues}: raise `#[task(queues = {queues})]`, or use a lower index"
+    )]
+    #[non_exhaustive]
+    QueueOutOfRange { index: u32, queues: u32 },
+
+    #[error(
+        "the threads of a block disagree about a wait or a barrier: every thread must reach the same ones, in the same order"
+    )]
+    Disagreement,
+
+    #[error(
+        "it spawned `{task}`, which the program does not list: add it to the `program!`, whose tasks must all have one mode"
+    )]
+    #[non_exhaustive]
+    UnlistedTask { task: String },
+
+    #[error("it called `stop` with a value that is not of the root task's result type")]
+    StopType,
+
+    #[error("it waited for {count} children, and the limit is {}: split the loop", i32::MAX)]
+    #[non_exhaustive]
+    TooManyChildren { count: u64 },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "task `{}` faulted", self.task)?;
+        if let Some(Location { file, line, column }) = &self.location {
+            write!(f, " at {file}:{line}:{column}")?;
+        }
+        write!(f, ": {}", self.kind)
+    }
+}
+
+impl std::error::Error for Fault {}

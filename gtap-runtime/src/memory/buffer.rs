@@ -1,0 +1,215 @@
+//! Elements in the device's memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use gtap_kernels::__private::{view_from_raw, view_mut_from_raw};
+use gtap_kernels::abi::HOST_HANDLE;
+use gtap_kernels::{AtomicValue, Atomics, Cells, Pod, View, ViewMut};
+
+use super::{PinnedBuffer, bytes_of, same_length};
+use crate::backend::{Command, Place};
+use crate::device::{Allocation, Device};
+use crate::{Result, Stream};
+
+/// Elements in the memory of a runtime's device, which tasks reach through views.
+///
+/// Any runtime on the same device can use it, and it can outlive them all. Work that uses it runs
+/// in the order of submission; reading it back, or dropping it, waits for that work.
+///
+/// ```
+/// use gtap_kernels::{ViewMut, program, task};
+/// use gtap_runtime::{Config, Runtime};
+///
+/// #[task]
+/// async fn reverse(mut values: ViewMut<'_, u32>) {
+///     values.reverse();
+/// }
+/// program!(REVERSE: reverse);
+///
+/// # fn main() -> gtap_runtime::Result<()> {
+/// let mut runtime = Runtime::new(REVERSE, Config::default())?;
+/// let mut buffer = runtime.upload(&[1, 2, 3])?;
+/// runtime.run(reverse(buffer.view_mut()))?;
+/// assert_eq!(buffer.to_vec()?, [3, 2, 1]);
+/// # Ok(())
+/// # }
+/// ```
+pub struct Buffer<T> {
+    pub(super) allocation: Arc<Allocation>,
+    len: usize,
+    elements: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    fn uninitialised(device: &Arc<Device>, len: usize) -> Result<Self> {
+        Ok(Self {
+            allocation: device.allocate(Place::Device, bytes_of::<T>(len), "buffer")?,
+            len,
+            elements: PhantomData,
+        })
+    }
+
+    pub(crate) fn zeroed(device: &Arc<Device>, len: usize) -> Result<Self> {
+        let buffer = Self::uninitialised(device, len)?;
+        let Allocation { address, bytes, .. } = *buffer.allocation;
+        // SAFETY: the command touches only the buffer.
+        unsafe { buffer.allocation.execute(Command::Zero { address, bytes }) }?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn from_slice(device: &Arc<Device>, values: &[T]) -> Result<Self> {
+        let mut buffer = Self::uninitialised(device, values.len())?;
+        buffer.copy_from(values)?;
+        Ok(buffer)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Lends the elements to tasks that read them.
+    pub fn view(&self) -> View<'_, T> {
+        // SAFETY: the host cannot use a tagged view, and runs that use this buffer never overlap.
+        unsafe { view_from_raw(self.allocation.address | HOST_HANDLE, self.len) }
+    }
+
+    /// Lends the elements to a task that writes them, or splits them among its children.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        // SAFETY: as for `view`; the borrow keeps a run from getting a second view.
+        unsafe { view_mut_from_raw(self.allocation.address | HOST_HANDLE, self.len) }
+    }
+
+    /// Lends the elements to tasks that write at indices which they compute.
+    pub fn cells(&mut self) -> Cells<'_, T> {
+        self.view_mut().into_cells()
+    }
+
+    /// Lends the elements to tasks that update them atomically.
+    pub fn atomics(&mut self) -> Atomics<'_, T>
+    where
+        T: AtomicValue,
+    {
+        self.view_mut().into_atomics()
+    }
+
+    /// Uploads `values`, and waits for the copy.
+    ///
+    /// # Errors
+    /// If the lengths differ, or the device fails.
+    pub fn copy_from(&mut self, values: &[T]) -> Result<()> {
+        same_length(values.len(), self.len)?;
+        let Allocation { address, bytes, ref device, .. } = *self.allocation;
+        let _phase = device.phases.enter("upload");
+        // SAFETY: the slice is as long as the buffer, and borrowed until the copy ends.
+        unsafe { self.allocation.execute(Command::Copy { from: values.as_ptr() as u64, to: address, bytes }) }
+    }
+
+    /// Downloads the elements into `values`, and waits for the copy.
+    ///
+    /// # Errors
+    /// If the lengths differ, or the device fails.
+    pub fn copy_to(&self, values: &mut [T]) -> Result<()> {
+        same_length(self.len, values.len())?;
+        let _phase = self.allocation.device.phases.enter("download");
+        self.allocation.read(0, values)
+    }
+
+    /// Downloads the elements.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec(self.len);
+        self.copy_to(&mut values)?;
+        Ok(values)
+    }
+
+    /// Starts uploading `from` on `stream`, and returns at once.
+    ///
+    /// # Errors
+    /// If the lengths differ, or the buffers and the stream are of different devices.
+    pub fn copy_from_async(&mut self, from: &PinnedBuffer<T>, stream: &Stream<'_>) -> Result<()> {
+        same_length(from.len(), self.len)?;
+        copy_async(&from.allocation, &self.allocation, stream)
+    }
+
+    /// Starts downloading into `to` on `stream`, and returns at once.
+    ///
+    /// # Errors
+    /// If the lengths differ, or the buffers and the stream are of different devices.
+    pub fn copy_to_async(&self, to: &mut PinnedBuffer<T>, stream: &Stream<'_>) -> Result<()> {
+        same_length(self.len, to.len())?;
+        copy_async(&self.allocation, &to.allocation, stream)
+    }
+}
+
+/// The allocations are of one size.
+fn copy_async(from: &Allocation, to: &Allocation, stream: &Stream<'_>) -> Result<()> {
+    let copy = Command::Copy { from: from.address, to: to.address, bytes: to.bytes };
+    // SAFETY: the command touches only the two allocations.
+    unsafe { to.device.submit(stream, &[from, to], vec![copy]) }.map(drop)
+}
+
+#[cfg(feature = "cuda")]
+impl<T: Pod> Buffer<T> {
+    /// Memory from elsewhere, which `owner` keeps alive.
+    pub(crate) fn adopt(
+        device: &Arc<Device>,
+        address: u64,
+        len: usize,
+        owner: Option<Box<dyn std::any::Any + Send>>,
+    ) -> Result<Self> {
+        if device.info.backend != crate::Backend::Cuda {
+            return Err(crate::Error::Foreign { what: "device pointer" });
+        }
+        if len == 0 {
+            return Self::uninitialised(device, 0);
+        }
+        Ok(Self {
+            allocation: device.register(address, bytes_of::<T>(len), crate::device::Owner::Other(owner.into())),
+            len,
+            elements: PhantomData,
+        })
+    }
+
+    /// The address of the elements, for other CUDA code, once gtap's work on them has ended.
+    ///
+    /// gtap cannot order that code against later runs: put both on one stream.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub fn device_pointer(&self) -> Result<u64> {
+        self.allocation.wait().map(|()| self.allocation.address)
+    }
+
+    /// Gives back the `cust` buffer that this one was made from, once gtap's work on it has ended.
+    ///
+    /// # Errors
+    /// This buffer, if it was not made from one, or a graph, a shared value or a run still holds it.
+    pub fn into_cust(self) -> Result<cust::memory::DeviceBuffer<T>, Self>
+    where
+        T: cust::memory::DeviceCopy,
+    {
+        let crate::device::Owner::Other(owner) = &self.allocation.owner else { return Err(self) };
+        if Arc::strong_count(&self.allocation) > 1 {
+            return Err(self);
+        }
+        // Dropping the allocation, on the way out, is what waits.
+        let taken = owner.lock().take().and_then(|owner| owner.downcast().ok());
+        taken.map(|buffer| *buffer).ok_or(self)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading a run's report: its result or error, and its statistics.
+
+use std::time::Duration;
+
+use gtap_kernels::__private::{FunctionInfo, function_name};
+use gtap_kernels::abi::{GRANULE_WORDS, Report, Settings, Status, VALUE_WORDS};
+
+use crate::{Error, Fault, FaultKind, Location, Result};
+
+const GRANULE_BYTES: u64 = 4 * GRANULE_WORDS as u64;
+
+/// What one run did, and what it cost. After a fault the counts may lack the faulting worker's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The run's number on its runtime, from 1.
+    pub id: u64,
+    /// Tasks started, the root included.
+    pub tasks: u64,
+    /// Stretches of task code: one for each start, and one for each resume after a wait.
+    pub segments: u64,
+    /// Scheduler cycles that ran segments: up to 32 each in thread mode, one in block mode.
+    pub batches: u64,
+    /// Packets of tasks that one worker took from another.
+    pub steals: u64,
+    /// Times that a full private tier moved work to the pool.
+    pub overflows: u64,
+    /// Bytes that the runtime holds for tasks: the budget.
+    pub runtime_bytes: u64,
+    /// Bytes of the budget that the run touched.
+    pub used_bytes: u64,
+    /// From the call that started the run until the host saw it end.
+    pub host_time: Duration,
+    /// Between CUDA events around the launch and the reset before it. `None` on the CPU.
+    pub event_time: Option<Duration>,
+    /// On the device's clock, from the first worker's start until the last task ended.
+    pub kernel_span: Duration,
+}
+
+impl Stats {
+    pub(crate) fn new(
+        id: u64,
+        report: &Report,
+        settings: &Settings,
+        host_time: Duration,
+        event_time: Option<Duration>,
+    ) -> Self {
+        let Report { tasks, segments, batches, steals, overflows, .. } = *report;
+        Self {
+            id,
+            tasks,
+            segments,
+            batches,
+            steals,
+            overflows,
+            runtime_bytes: budget(settings),
+            used_bytes: used_bytes(report, settings),
+            host_time,
+            event_time,
+            kernel_span: Duration::from_nanos(report.end_ns.saturating_sub(report.start_ns)),
+        }
+    }
+}
+
+fn budget(settings: &Settings) -> u64 {
+    (u64::from(settings.pool_granules) + 1) * GRANULE_BYTES
+}
+
+fn used_bytes(report: &Report, settings: &Settings) -> u64 {
+    ((u64::from(settings.arenas) + report.arenas_used + report.heap_used) * GRANULE_BYTES).min(budget(settings))
+}
+
+fn text(bytes: &[u8], len: u32) -> Option<String> {
+    bytes.get(..len as usize).filter(|bytes| !bytes.is_empty()).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+}
+
+/// The encoded result of a run, or why there is none.
+pub(crate) fn result<'a>(
+    report: &'a Report,
+    settings: &Settings,
+    functions: &[FunctionInfo],
+) -> Result<&'a [u32; VALUE_WORDS]> {
+    let (message, [first, second]) = (text(&report.message, report.message_len), report.details);
+    let kind = match Status::from_code(report.status).unwrap_or(Status::Panic) {
+        Status::Completed => return Ok(&report.result),
+        Status::Stopped => return Ok(&report.stop_value),
+        Status::Cancelled => return Err(Error::Cancelled),
+        Status::TimedOut => return Err(Error::TimedOut { limit: Duration::from_nanos(settings.timeout_ns) }),
+        Status::OutOfMemory => {
+            return Err(Error::TaskMemory {
+                budget: budget(settings),
+                used: used_bytes(report, settings),
+                requested: first,
+            });
+        }
+        Status::Panic => FaultKind::Panic { message },
+        Status::BadQueue => FaultKind::QueueOutOfRange { index: first as u32, queues: second as u32 },
+        Status::Disagreement => FaultKind::Disagreement,
+        Status::UnlistedTask => FaultKind::UnlistedTask { task: function_name(&message.unwrap_or_default()) },
+        Status::StopType => FaultKind::StopType,
+        Status::TooManyChildren => FaultKind::TooManyChildren { count: first },
+    };
+    let task = functions.get(report.task as usize).map_or("?", |function| &function.name).into();
+    let location =
+        text(&report.file, report.file_len).map(|file| Location { file, line: report.line, column: report.column });
+    Err(Error::Fault(Box::new(Fault { task, location, kind })))
+}

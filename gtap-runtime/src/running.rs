@@ -1,0 +1,138 @@
+//! Runs that have been prepared or started, and ways to end them.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, Weak};
+
+use gtap_kernels::__private::Decoder;
+use gtap_kernels::Data;
+use gtap_kernels::abi::HOST_HANDLE;
+
+use crate::engine::{Engine, Prepared, Started};
+use crate::{Result, Stats, Stream};
+
+/// A run in progress, from [`Runtime::launch`](crate::Runtime::launch) or [`Graph::replay`].
+///
+/// The run shares the ownership of its buffers, and any other use of them waits for it, so this
+/// handle may be dropped or leaked. Dropping it waits for the run, and discards its result.
+#[must_use = "a fault is reported only by `wait`"]
+pub struct Running<R> {
+    engine: Arc<Engine>,
+    started: Arc<Started>,
+    /// Holds the buffers.
+    prepared: Arc<Prepared>,
+    result: PhantomData<fn() -> R>,
+}
+
+impl<R: Data> Running<R> {
+    /// `prepared` is a call of a task that returns `R`.
+    pub(crate) fn start(engine: &Arc<Engine>, prepared: Arc<Prepared>, stream: &Stream<'_>) -> Result<Self> {
+        Ok(Self { engine: engine.clone(), started: engine.start(&prepared, stream)?, prepared, result: PhantomData })
+    }
+
+    /// Whether [`wait`](Self::wait) would return at once.
+    pub fn is_finished(&self) -> bool {
+        self.started.fence.is_done()
+    }
+
+    /// Asks the run to stop. Unless it finishes first, `wait` gives [`Error::Cancelled`](crate::Error::Cancelled).
+    ///
+    /// Replays of one graph share their flag, so any others that are in progress may stop too.
+    pub fn cancel(&self) {
+        self.prepared.flag.set(true);
+    }
+
+    /// Waits for the run, and for nothing later on its stream or on any other.
+    ///
+    /// # Errors
+    /// As for [`Runtime::run`](crate::Runtime::run).
+    pub fn wait(self) -> Result<R> {
+        let words = self.engine.result(&self.started.finish()?.report)?;
+        // SAFETY: the root, or `stop`, encoded an `R`; this consumes the only handle on it.
+        Ok(unsafe { Decoder::read(words, HOST_HANDLE) })
+    }
+
+    /// Waits for the run, and gives its statistics.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub fn stats(&self) -> Result<Stats> {
+        self.engine.stats(&self.started)
+    }
+}
+
+impl<R> Drop for Running<R> {
+    fn drop(&mut self) {
+        let _ = self.started.finish();
+        self.prepared.flag.set(false);
+    }
+}
+
+/// A run captured as a CUDA graph, by [`Runtime::capture`](crate::Runtime::capture).
+///
+/// It keeps its buffers alive, and each replay sees what they hold at that time. On the CPU back
+/// end a replay is an ordinary launch.
+pub struct Graph<R> {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) prepared: Arc<Prepared>,
+    pub(crate) result: PhantomData<fn() -> R>,
+}
+
+impl<R: Data> Graph<R> {
+    /// Starts the run again on `stream`, and returns at once. The graph allocates nothing, and
+    /// never waits for the host.
+    ///
+    /// # Errors
+    /// If the stream is of another device, or the device fails.
+    pub fn replay(&self, stream: &Stream<'_>) -> Result<Running<R>> {
+        Running::start(&self.engine, self.prepared.clone(), stream)
+    }
+
+    /// The driver's graph, to add to one of your own as a child; `None` on the CPU back end.
+    ///
+    /// gtap cannot see such launches: keep them apart from all other use of the runtime and of the
+    /// buffers, and afterwards ask [`last_result`](Self::last_result) whether the run faulted.
+    #[cfg(feature = "cuda")]
+    pub fn as_raw(&self) -> Option<cust::sys::CUgraph> {
+        crate::cuda::raw_graph(&*self.prepared.runnable)
+    }
+
+    /// The result of a launch through [`as_raw`](Self::as_raw).
+    ///
+    /// # Safety
+    /// That launch has ended, it was the runtime's last run, and its result is taken only once.
+    ///
+    /// # Errors
+    /// As for [`Runtime::run`](crate::Runtime::run).
+    #[cfg(feature = "cuda")]
+    pub unsafe fn last_result(&self) -> Result<R> {
+        let report = self.engine.read_report()?;
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Decoder::read(self.engine.result(&report)?, HOST_HANDLE) })
+    }
+}
+
+/// Cancels a runtime's runs from any thread, such as a Ctrl-C handler's.
+#[derive(Clone, Debug)]
+pub struct Canceller(pub(crate) Weak<Engine>);
+
+impl Canceller {
+    /// Asks every run in progress to stop. Later runs are not affected.
+    pub fn cancel(&self) {
+        if let Some(engine) = self.0.upgrade() {
+            engine.cancel_all();
+        }
+    }
+}
+
+impl<R> fmt::Debug for Running<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Running").field("id", &self.started.id).finish_non_exhaustive()
+    }
+}
+
+impl<R> fmt::Debug for Graph<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").finish_non_exhaustive()
+    }
+}

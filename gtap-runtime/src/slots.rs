@@ -1,0 +1,70 @@
+//! Small pieces of pinned memory, for reports and cancel flags. Pinning is slow, so they are reused.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use gtap_kernels::abi::Report;
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::backend::Place;
+use crate::device::{Allocation, Device};
+
+const SLOT_BYTES: usize = size_of::<Report>().next_multiple_of(256);
+const SLOTS_A_PAGE: usize = 32;
+
+#[derive(Default)]
+struct Pages {
+    pages: Vec<Arc<Allocation>>,
+    free: Vec<u64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Slots(Arc<Mutex<Pages>>);
+
+/// Room for a report. Its holder must keep it until the device has stopped using it.
+pub struct Slot {
+    pub address: u64,
+    home: Slots,
+}
+
+impl Slots {
+    pub fn take(&self, device: &Arc<Device>) -> Result<Slot> {
+        let mut pages = self.0.lock();
+        loop {
+            if let Some(address) = pages.free.pop() {
+                return Ok(Slot { address, home: self.clone() });
+            }
+            let page = device.allocate(Place::Pinned, SLOTS_A_PAGE * SLOT_BYTES, "reports")?;
+            pages.free.extend((0..SLOTS_A_PAGE).map(|index| page.address + (index * SLOT_BYTES) as u64));
+            pages.pages.push(page);
+        }
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.home.0.lock().free.push(self.address);
+    }
+}
+
+/// A word that a run's first worker polls.
+pub struct CancelFlag(Slot);
+
+impl CancelFlag {
+    pub fn new(slot: Slot) -> Self {
+        let flag = Self(slot);
+        flag.set(false);
+        flag
+    }
+
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+
+    /// Relaxed: the flag guards no data.
+    pub fn set(&self, cancelled: bool) {
+        // SAFETY: the slot is aligned host memory, which a flag only ever accesses atomically.
+        unsafe { AtomicU32::from_ptr(self.0.address as *mut u32) }.store(cancelled.into(), Ordering::Relaxed);
+    }
+}

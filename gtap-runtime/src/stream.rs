@@ -1,0 +1,91 @@
+//! A queue of runs and copies.
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::backend::{Fence, RawStream};
+use crate::device::Device;
+use crate::{Backend, Result};
+
+/// Work on one stream happens in order; work on different streams may overlap.
+///
+/// Work that uses the same buffer never overlaps, whatever its streams: gtap orders it with events,
+/// in the order in which it was submitted.
+///
+/// [`Runtime::stream`](crate::Runtime::stream) makes one on either back end. With the `cuda`
+/// feature, `Stream::from(&stream)` borrows a `cust` stream of your own.
+pub struct Stream<'a> {
+    pub(crate) raw: RawStream,
+    pub(crate) is_cpu: bool,
+    /// The device, where that is known.
+    pub(crate) ordinal: Option<Option<u32>>,
+    pub(crate) last: Mutex<Option<Arc<dyn Fence>>>,
+    _owner: Option<Box<dyn Any + Send + Sync>>,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl Stream<'_> {
+    pub(crate) fn new(device: &Device) -> Result<Stream<'static>> {
+        let (raw, owner) = device.driver.new_stream()?;
+        let is_cpu = device.info.backend == Backend::Cpu;
+        Ok(Stream {
+            raw,
+            is_cpu,
+            ordinal: Some(device.info.ordinal),
+            last: Mutex::new(None),
+            _owner: Some(owner),
+            borrow: PhantomData,
+        })
+    }
+
+    /// Waits for all that gtap has submitted to this stream, and for nothing else.
+    ///
+    /// # Errors
+    /// If the device failed. A task's fault is reported by its own [`Running`](crate::Running).
+    pub fn synchronize(&self) -> Result<()> {
+        let last = self.last.lock().clone();
+        last.map_or(Ok(()), |fence| fence.wait())
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl Stream<'_> {
+    /// Borrows a stream of another CUDA library.
+    ///
+    /// # Safety
+    /// `stream` is a stream of the runtime's device's primary context, and outlives this.
+    pub unsafe fn from_raw(stream: cust::sys::CUstream) -> Self {
+        Self {
+            raw: RawStream(stream as usize),
+            is_cpu: false,
+            ordinal: None,
+            last: Mutex::new(None),
+            _owner: None,
+            borrow: PhantomData,
+        }
+    }
+
+    /// The driver's handle, for launching other kernels in order with this stream's runs. It is
+    /// null on the CPU back end.
+    pub fn as_raw(&self) -> cust::sys::CUstream {
+        self.raw.0 as cust::sys::CUstream
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl<'a> From<&'a cust::stream::Stream> for Stream<'a> {
+    fn from(stream: &'a cust::stream::Stream) -> Self {
+        // SAFETY: it is borrowed; the driver refuses a stream of another context.
+        unsafe { Self::from_raw(stream.as_inner()) }
+    }
+}
+
+impl fmt::Debug for Stream<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,5 @@
+//! Tasks.
+
+#![no_std]
+
+use gtap_kernels as _;
