@@ -44,6 +44,11 @@ pub fn serial(n: u32) -> u64 {
     if n < 2 { n.into() } else { serial(n - 1) + serial(n - 2) }
 }
 
+/// The same number by a loop, to check the tasks against.
+pub fn reference(n: u32) -> u64 {
+    (0..n).fold((1, 0), |(previous, current), _| (current, previous + current)).1
+}
+
 program!(
     /// Plain Fibonacci.
     pub FIB: fib

@@ -1,0 +1,41 @@
+//! The flags and the reporting that all examples share. `examples/fib/src/main.rs` shows their use.
+
+#![forbid(unsafe_code)]
+
+mod interrupt;
+mod options;
+mod report;
+mod runner;
+
+use std::fmt::Debug;
+use std::process::ExitCode;
+
+pub use anyhow::{Context, Result, bail, ensure};
+pub use options::{Mode, Options};
+pub use runner::Runner;
+pub use serde_json::json;
+
+/// Parses the command line, calls `run` with it, and turns an error into a message and an exit code.
+pub fn main<A: clap::Parser>(run: impl FnOnce(A) -> Result<()>) -> ExitCode {
+    let Err(error) = run(A::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    match error.downcast_ref() {
+        Some(gtap_runtime::Error::Cancelled) => interrupt::EXIT_CODE.into(),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+/// Makes a wrong answer an error.
+pub fn check<T: PartialEq + Debug>(answer: T, expected: T) -> Result<()> {
+    ensure!(answer == expected, "wrong answer: the tasks gave {answer:?}, and it should be {expected:?}");
+    Ok(())
+}
+
+/// As [`check`], for long answers: it names only the first difference.
+pub fn check_all<T: PartialEq + Debug>(answer: &[T], expected: &[T]) -> Result<()> {
+    check(answer.len(), expected.len()).context("in the number of elements")?;
+    match answer.iter().zip(expected).position(|(a, b)| a != b) {
+        Some(index) => check(&answer[index], &expected[index]).with_context(|| format!("at element {index}")),
+        None => Ok(()),
+    }
+}
