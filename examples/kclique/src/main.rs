@@ -1,0 +1,38 @@
+//! Counts a graph's cliques from the command line.
+
+#![forbid(unsafe_code)]
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, value_parser};
+use example_common::{Options, Result, Runner, check};
+use example_graph::Graph;
+use gtap_runtime::Config;
+use kclique::KCLIQUE;
+use kclique::host::{Counter, sequential};
+
+/// Counts the sets of K vertices that are all joined. Directions and loops are ignored.
+#[derive(Parser)]
+struct Arguments {
+    /// A Matrix Market file, an edge list, rmat:SCALE or grid:SIDE
+    file: PathBuf,
+    /// The vertices in a clique
+    #[arg(short, value_parser = value_parser!(u32).range(1..))]
+    k: u32,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    example_common::main(run)
+}
+
+fn run(Arguments { file, k, options }: Arguments) -> Result<()> {
+    let graph = Graph::load(file)?.undirected_without_loops();
+    let mut runner = Runner::new(KCLIQUE, Config::default(), &options)?;
+    let counter = Counter::new(&runner, &graph)?;
+    let count = runner.measure(|runtime| counter.run(runtime, k))?;
+    check(count, sequential(&graph, k))?;
+    runner.report(count)
+}

@@ -1,0 +1,33 @@
+//! Counts in generated graphs, against a formula and the sequential count.
+
+use example_graph::Graph;
+use gtap_runtime::{Backend, Config, Runtime};
+use kclique::KCLIQUE;
+use kclique::host::{Counter, sequential};
+
+fn counts_are_right(config: Config, skewed: &str) {
+    let mut runtime = Runtime::new(KCLIQUE, config).unwrap();
+
+    let grid = Counter::new(&runtime, &Graph::load("grid:10").unwrap()).unwrap();
+    assert_eq!([1, 2, 3, u32::MAX].map(|k| grid.run(&mut runtime, k).unwrap()), [100, 180, 0, 0]);
+
+    let graph = Graph::load(skewed).unwrap().undirected_without_loops();
+    let counter = Counter::new(&runtime, &graph).unwrap();
+    for k in 3..=6 {
+        let expected = sequential(&graph, k);
+        assert!(expected > 0);
+        assert_eq!(counter.run(&mut runtime, k).unwrap(), expected, "cliques of {k}");
+    }
+}
+
+#[test]
+fn counts_are_right_on_the_cpu() {
+    counts_are_right(Config::default().backend(Backend::Cpu).workers(3), "rmat:6");
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs a GPU"]
+fn counts_are_right_on_the_gpu() {
+    counts_are_right(Config::default().backend(Backend::Cuda), "rmat:9");
+}
