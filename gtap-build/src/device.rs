@@ -56,7 +56,7 @@ fn command(outer: &Outer, package: &Package, settings: &Settings, library: &Path
         .arg("--no-default-features")
         .arg(format!("--features={}", features(outer, package, settings)))
         .args(PROFILE.iter().map(|setting| format!("--config=profile.release.{setting}")))
-        .args(["--", "--emit=asm,llvm-ir"])
+        .args(["--", "--emit=asm,llvm-ir", crate::liveness::FLAG])
         .args(&settings.rustflags)
         .env("CARGO_TARGET_DIR", outer.device_dir())
         .env("CARGO_BUILD_BUILD_DIR", outer.device_dir())

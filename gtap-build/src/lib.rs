@@ -8,6 +8,7 @@ mod cargo;
 mod device;
 mod error;
 mod inputs;
+mod liveness;
 mod outer;
 mod package;
 mod rust_src;
@@ -96,7 +97,7 @@ impl Build {
         let compiled = device::compile(&outer, &settings)?;
         audit::check(&compiled.ptx, &compiled.llvm_ir)?;
         compiled.inputs.watch();
-        embed(&outer, &compiled.ptx)
+        embed(&outer, &liveness::define_registers(&compiled.ptx))
     }
 }
 

@@ -39,6 +39,23 @@ impl Context {
         Global::new(Local::origin().at(word_of!(Settings, pool)).get64(), words)
     }
 
+    /// As [`Context::current`], for a whole warp at once.
+    #[inline(always)]
+    pub fn of_warp() -> Self {
+        let origin = Local::origin();
+        let offset = origin.at(header::FIRST_WORKER).get()
+            + sys::uniform(sys::warp_in_block()) * origin.at(header::WORKER_WORDS).get();
+        Self { local: origin.at(offset), pool: Self::pool() }
+    }
+
+    /// The run's settings. The compiler drops the reads of fields that are not used.
+    #[inline(always)]
+    pub fn settings() -> Settings {
+        bytemuck::cast(core::array::from_fn::<u32, { header::WORKER_WORDS as usize }, _>(|word| {
+            Local::origin().at(word as u32).get()
+        }))
+    }
+
     #[inline(always)]
     pub fn worker(self) -> u32 {
         self.local.at(worker::NUMBER).get()

@@ -71,11 +71,9 @@ impl<'a> Encoder<'a> {
     /// Encodes a result into the report.
     #[inline(always)]
     pub(crate) fn report<T: Data>(value: &T, pool: Global, at: u32) {
-        let mut words = [0; VALUE_WORDS];
-        value.encode(&mut Encoder { words: &mut words, len: 0, on_view: None });
-        for (index, &word) in words.iter().enumerate().take(T::WORDS) {
-            pool.set(at + index as u32, word);
-        }
+        // SAFETY: the report has this many zeroed words there, and only one lane has a result for them.
+        let words = unsafe { core::slice::from_raw_parts_mut(pool.pointer(at).cast(), VALUE_WORDS) };
+        value.encode(&mut Encoder { words, len: 0, on_view: None });
     }
 
     /// Writes the next word.

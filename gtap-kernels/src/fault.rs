@@ -13,13 +13,14 @@ use crate::program::tag_of;
 use crate::sys::{self, Atomics, Global, Local};
 
 /// How often worker 0 reads the host's flag, which takes microseconds from a GPU.
-pub const RELAY_NS: u64 = 250_000;
+pub const RELAY_NS: u64 = 1 << 18;
 
 /// Tells every worker to leave. One lane calls it.
 #[inline(always)]
 pub fn end_run(pool: Global) {
     pool.set64(word_of!(Report, end_ns), sys::now_ns());
-    for copy in 0..control::END_FLAG_COPIES {
+    for copy in 0..sys::opaque(control::END_FLAG_COPIES) {
+        sys::rolled();
         pool.store(control::END_FLAGS + copy * control::LINE, 1);
     }
 }
@@ -69,6 +70,7 @@ pub fn unlisted(name: &str) -> ! {
 fn append(pool: Global, text: u32, len: u32, bytes: &[u8]) {
     let mut end = pool.get(len);
     for &byte in bytes.iter().take(TEXT_BYTES - end as usize) {
+        sys::rolled();
         pool.set(text + end / 4, pool.get(text + end / 4) | u32::from(byte) << (end % 4 * 8));
         end += 1;
     }

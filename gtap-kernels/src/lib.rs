@@ -1,6 +1,10 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
-#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics),
+    allow(internal_features)
+)]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;

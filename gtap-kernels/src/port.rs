@@ -71,16 +71,10 @@ pub struct Child {
     pub arguments: Value,
 }
 
-/// One segment's side of the conversation. On the GPU it dissolves into registers.
-pub struct State {
-    future: *const u8,
-    /// Whether the wait that the task is at has finished.
-    resumed: bool,
-    /// The arguments on the way in, and the result on the way out.
-    pub value: Value,
-    /// The children of the wait: a range of them if `block` is not zero, else those in `joined`.
+/// What a task asks for when it waits.
+pub struct Request {
+    /// The number of children: a range of them if `block` is not zero, else those that are joined.
     pub children: u32,
-    pub joined: [Child; MAX_WIDTH],
     pub block: u32,
     pub form: Form,
     /// The queue to resume from.
@@ -93,6 +87,27 @@ pub struct State {
     pub own_landing: bool,
     /// A block of the pool, packed, that block mode frees once every thread has read the results.
     pub spent: u32,
+}
+
+impl Request {
+    pub const NONE: Self =
+        Self { children: 0, block: 0, form: Form(0), queue: 0, site: 0, landing: 0..0, own_landing: false, spent: 0 };
+}
+
+/// One segment's side of the conversation. On the GPU it dissolves into registers.
+///
+/// What only a waiting task has is left uninitialised on the others, so that where a function has
+/// one wait, the compiler sees constants.
+pub struct State {
+    future: *const u8,
+    /// Whether the wait that the task is at has finished.
+    resumed: bool,
+    /// Whether the task has made a request.
+    waiting: bool,
+    /// The arguments on the way in, and the result on the way out.
+    pub value: Value,
+    request: MaybeUninit<Request>,
+    joined: [MaybeUninit<Child>; MAX_WIDTH],
     #[cfg(feature = "profiling")]
     pub lane_clock: crate::profiling::LaneClock,
 }
@@ -102,20 +117,47 @@ impl State {
     #[inline(always)]
     pub fn reset(state: &mut MaybeUninit<Self>, resumed: bool) -> &mut Self {
         let fields = state.as_mut_ptr();
-        // SAFETY: every field is written here, except values that may be uninitialised.
+        // SAFETY: every field is written here, except those that may be uninitialised.
         unsafe {
-            (*fields).future = core::ptr::null();
-            (*fields).resumed = resumed;
-            ((*fields).children, (*fields).block, (*fields).form) = (0, 0, Form(0));
-            ((*fields).queue, (*fields).site, (*fields).spent) = (0, 0, 0);
-            ((*fields).landing, (*fields).own_landing) = (0..0, false);
-            for index in 0..MAX_WIDTH {
-                ((*fields).joined[index].path, (*fields).joined[index].landing) = (0, 0);
-            }
+            ((*fields).future, (*fields).resumed, (*fields).waiting) = (core::ptr::null(), resumed, false);
             #[cfg(feature = "profiling")]
             (&raw mut (*fields).lane_clock).write(Default::default());
             state.assume_init_mut()
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ask(&mut self, request: Request) {
+        self.request.write(request);
+        self.waiting = true;
+    }
+
+    /// The request of a task that is waiting. The scheduler calls it for no other.
+    #[inline(always)]
+    pub(crate) fn request(&self) -> &Request {
+        debug_assert!(self.waiting);
+        // SAFETY: `poll` reports a wait only after `ask`.
+        unsafe { self.request.assume_init_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn request_mut(&mut self) -> &mut Request {
+        debug_assert!(self.waiting);
+        // SAFETY: as for `request`.
+        unsafe { self.request.assume_init_mut() }
+    }
+
+    /// One of the children of a `join`. The scheduler calls it only for those that were set.
+    #[inline(always)]
+    pub(crate) fn child(&self, index: usize) -> &Child {
+        // SAFETY: a request for `n` joined children comes with the first `n`.
+        unsafe { self.joined[index].assume_init_ref() }
+    }
+
+    /// Sets a child of a `join`, and gives the place for its arguments.
+    #[inline(always)]
+    pub(crate) fn set_child(&mut self, index: usize, path: u32, landing: u32) -> &mut Value {
+        &mut self.joined[index].write(Child { path, landing, arguments: Value::EMPTY }).arguments
     }
 
     /// Runs one segment, and says whether the task finished, leaving its result in `value`.
@@ -136,8 +178,8 @@ impl State {
                 self.value.put(result);
                 true
             }
-            Poll::Pending if self.site == 0 => foreign_await(),
-            Poll::Pending => false,
+            Poll::Pending if self.waiting => false,
+            Poll::Pending => foreign_await(),
         }
     }
 }
@@ -145,7 +187,7 @@ impl State {
 /// Faults on an await that `#[task]` could not see, inside a macro, and so could not refuse.
 #[cold]
 #[inline(always)]
-pub fn foreign_await() -> bool {
+pub fn foreign_await() -> ! {
     panic!("a macro inside a task awaited something: await it outside the macro, and pass the result in")
 }
 
@@ -200,18 +242,23 @@ impl<P: Tasks, T: Function> Port<P, T> {
             );
         }
         let first = self.word_of(landing.0.as_ptr());
-        let state = self.state();
-        state.site = site;
-        state.landing = first..first + (size_of::<W::Landing>() / 4) as u32;
-        state.own_landing = W::OWN_LANDING;
-        state.queue = checked_queue::<T>(wait.resume_queue());
+        let words = first..first + (size_of::<W::Landing>() / 4) as u32;
+        let queue = checked_queue::<T>(wait.resume_queue());
+        self.state().ask(Request {
+            children: W::WIDTH,
+            queue,
+            site,
+            landing: words,
+            own_landing: W::OWN_LANDING,
+            ..Request::NONE
+        });
         // SAFETY: the landing is part of the pinned future.
         unsafe { wait.submit(self, landing.0.as_mut_ptr()) };
         let state = self.state();
         // With nothing to wait for, the task goes straight on; a block decides that together.
-        state.resumed = W::WIDTH == 0 && state.children == 0 && !P::SHAPE.is_block_mode();
+        state.resumed = W::WIDTH == 0 && state.request().children == 0 && !P::SHAPE.is_block_mode();
         if state.resumed {
-            (state.site, state.block) = (0, 0);
+            state.waiting = false;
         } else {
             self.stamp();
         }
@@ -222,11 +269,7 @@ impl<P: Tasks, T: Function> Port<P, T> {
     #[track_caller]
     pub(crate) fn join<C: Task>(self, index: usize, call: Call<C>, cell: *const Cell<C::Output>) {
         let landing = self.word_of(cell);
-        let state = self.state();
-        state.children = index as u32 + 1;
-        let child = &mut state.joined[index];
-        (child.path, child.landing) = (path_of::<P, C>(call.queue), landing);
-        child.arguments.put(call.task);
+        self.state().set_child(index, path_of::<P, C>(call.queue), landing).put(call.task);
     }
 
     /// Makes the wait one for a range of `children`.
@@ -236,8 +279,8 @@ impl<P: Tasks, T: Function> Port<P, T> {
         if children > MAX_CHILDREN {
             fault::raise(Status::TooManyChildren, children.into(), 0);
         }
-        let state = self.state();
-        (state.children, state.block, state.form) = (children, block, form);
+        let request = self.state().request_mut();
+        (request.children, request.block, request.form) = (children, block, form);
     }
 
     /// Tells the profiler that this lane was at work just now.

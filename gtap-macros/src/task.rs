@@ -126,7 +126,7 @@ impl Task {
                 #[inline(always)]
                 fn start<__Program: ::gtap_kernels::__private::Tasks>() -> impl ::core::future::Future<Output = Self::Output> + ::core::marker::Send {
                     #checks
-                    async {
+                    ::core::convert::identity(#[inline(always)] async {
                         if false {
                             // Gives the block its type before the body is checked, as in an `async fn`.
                             return ::gtap_kernels::__private::never::<#output>();
@@ -134,7 +134,7 @@ impl Task {
                         #[allow(unused_mut)]
                         let mut #port = #enter;
                         #steps
-                    }
+                    })
                 }
             }
         }

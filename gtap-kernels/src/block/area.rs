@@ -19,10 +19,10 @@ const fn scratch_at(threads: u32) -> u32 {
     TURNS + threads * (1 + CELL_WORDS)
 }
 
-/// Zeroes all but the mailbox, so that task code never reads an uninitialised word.
+/// Zeroes it, so that nothing ever reads an uninitialised word.
 #[inline(always)]
-pub fn clear(area: Local, threads: u32, scratch_words: u32) {
-    sys::spread(scratch_at(threads) + scratch_words, |word| area.at(word).set(0));
+pub fn clear(area: Local, shape: &Shape, threads: u32, scratch_words: u32) {
+    sys::spread(words(shape, threads, scratch_words), |word| area.at(word).set(0));
 }
 
 #[inline(always)]

@@ -12,7 +12,7 @@ use crate::abi::{Shape, Status, VALUE_WORDS};
 use crate::context::Context;
 use crate::fault;
 use crate::pool::Owned;
-use crate::port::{MAX_CHILDREN, State};
+use crate::port::{MAX_CHILDREN, Request, State};
 use crate::program::{List, Place, Tasks, Visitor};
 use crate::range::{Form, Source};
 use crate::scheduler::storage::Storage;
@@ -70,11 +70,10 @@ pub fn fetch_outcome<P: Tasks, T: Function>(state: &mut State) -> bool {
         state.value.load(mailbox.at(VALUE), const { words_of::<T::Output>() });
         return true;
     }
-    (state.queue, state.children, state.block, state.form) = (word(1), word(2), word(3), Form(word(4)));
+    state.ask(Request { queue: word(1), children: word(2), block: word(3), form: Form(word(4)), ..Request::NONE });
     for index in 0..T::WAITS.width {
-        let (from, child) = (joined::<P>(mailbox, index), &mut state.joined[index as usize]);
-        (child.path, child.landing) = (from.get(), from.at(1).get());
-        child.arguments.load(from.at(2), P::SHAPE.argument_words);
+        let from = joined::<P>(mailbox, index);
+        state.set_child(index as usize, from.get(), from.at(1).get()).load(from.at(2), P::SHAPE.argument_words);
     }
     false
 }
@@ -106,9 +105,9 @@ impl<P: Tasks> Visitor for Segment<P> {
         let state = State::reset(&mut state, resumed);
         let done = poll::<P, T, _>(T::start::<P>, mailbox, resumed, state);
         // A barrier's site has its top bit set, so it never matches a wait's.
-        agree(if done { 0 } else { state.site }, None);
-        if T::WAITS.ranges && !done && state.own_landing {
-            merge_groups(mailbox, state);
+        agree(if done { 0 } else { state.request().site }, None);
+        if T::WAITS.ranges && !done && state.request().own_landing {
+            merge_groups(mailbox, state.request_mut());
         }
         if sys::block::thread() == 0 {
             drop(Owned::from_word(mailbox.at(SPENT).get()));
@@ -168,11 +167,11 @@ fn copy_landing(pool: Global, landing: u32, home: u32, own: u32) {
 
 /// Makes the threads' groups one range, over a table of their entries.
 #[inline(always)]
-fn merge_groups(mailbox: Local, state: &mut State) {
+fn merge_groups(mailbox: Local, request: &mut Request) {
     // A group has under 2^29 children, so the total cannot wrap before one of these sums is too large.
-    let first = mailbox.at(TOTAL).add(state.children);
-    if first.saturating_add(state.children) > MAX_CHILDREN {
-        fault::raise(Status::TooManyChildren, u64::from(first) + u64::from(state.children), 0);
+    let first = mailbox.at(TOTAL).add(request.children);
+    if first.saturating_add(request.children) > MAX_CHILDREN {
+        fault::raise(Status::TooManyChildren, u64::from(first) + u64::from(request.children), 0);
     }
     meet();
     let (total, slot) = (mailbox.at(TOTAL).get(), mailbox.at(OUTCOME + 3));
@@ -181,18 +180,19 @@ fn merge_groups(mailbox: Local, state: &mut State) {
         if sys::block::thread() == 0 {
             let block = Owned::new(2 * u64::from(total));
             slot.set(block.at);
-            state.spent = block.into_word();
+            request.spent = block.into_word();
         }
         meet();
         table = slot.get();
-        let (pool, stride) = (Context::pool(), state.form.stride());
-        for child in 0..state.children {
-            pool.set(table + 2 * (first + child), state.block + child * stride);
+        let (pool, stride) = (Context::pool(), request.form.stride());
+        for child in 0..request.children {
+            pool.set(table + 2 * (first + child), request.block + child * stride);
             pool.set(table + 2 * (first + child) + 1, stride - 1);
         }
         meet();
     }
-    (state.children, state.block, state.form, state.landing) = (total, table, Form::new(Source::Table, 0, 0, 0), 0..0);
+    (request.children, request.block, request.form, request.landing) =
+        (total, table, Form::new(Source::Table, 0, 0, 0), 0..0);
 }
 
 #[inline(always)]
@@ -201,13 +201,14 @@ fn post_outcome<P: Tasks, T: Function>(mailbox: Local, done: bool, state: &State
         mailbox.at(OUTCOME).set(0);
         return state.value.store(mailbox.at(VALUE), const { words_of::<T::Output>() });
     }
-    mailbox.at(SPENT).set(state.spent);
-    mailbox.at(LANDING).set(state.landing.start << 16 | state.landing.end);
+    let request = state.request();
+    mailbox.at(SPENT).set(request.spent);
+    mailbox.at(LANDING).set(request.landing.start << 16 | request.landing.end);
     (0..)
-        .zip([state.site, state.queue, state.children, state.block, state.form.0])
+        .zip([request.site, request.queue, request.children, request.block, request.form.0])
         .for_each(|(index, word)| mailbox.at(OUTCOME + index).set(word));
-    for index in 0..T::WAITS.width {
-        let (to, child) = (joined::<P>(mailbox, index), &state.joined[index as usize]);
+    for index in (0..T::WAITS.width).filter(|&index| request.block == 0 && index < request.children) {
+        let (to, child) = (joined::<P>(mailbox, index), state.child(index as usize));
         to.set(child.path);
         to.at(1).set(child.landing);
         child.arguments.store(to.at(2), P::SHAPE.argument_words);

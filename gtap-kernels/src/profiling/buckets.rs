@@ -4,11 +4,11 @@ use crate::abi::profile::{BUCKETS, Header};
 use crate::abi::word_of;
 use crate::sys::{self, Atomics, Global, LANES, PerLane};
 
-const FIRST_SHIFT: u32 = 8;
+pub const FIRST_SHIFT: u32 = 8;
 
 /// Times are nanoseconds from the worker's start.
+#[derive(Clone, Copy)]
 pub struct Buckets {
-    area: Global,
     shift: u32,
     /// The time up to which the buckets are filled in.
     closed: u64,
@@ -22,13 +22,14 @@ fn bucket(index: u32) -> u32 {
     word_of!(Header, buckets) + 4 * index
 }
 
-impl Buckets {
+impl Default for Buckets {
     #[inline(always)]
-    pub fn new(area: Global) -> Self {
-        sys::first(1, |_| area.set(word_of!(Header, bucket_shift), FIRST_SHIFT));
-        Self { area, shift: FIRST_SHIFT, closed: 0, executed: 0 }
+    fn default() -> Self {
+        Self { shift: FIRST_SHIFT, closed: 0, executed: 0 }
     }
+}
 
+impl Buckets {
     #[inline(always)]
     pub fn is_past_edge(&self, now: u64) -> bool {
         now >> self.shift != self.closed >> self.shift
@@ -36,9 +37,9 @@ impl Buckets {
 
     /// Fills in the time up to `now`: as idle, or with the time executed spread evenly over it.
     #[inline(always)]
-    pub fn close(&mut self, now: u64, idle: bool) {
+    pub fn close(&mut self, area: Global, now: u64, idle: bool) {
         let amount = if idle { now - self.closed } else { sys::leader64(|| self.executed) };
-        self.shift = fill(self.area, self.shift << 1 | u32::from(idle), self.closed, now, amount);
+        self.shift = fill(area, self.shift << 1 | u32::from(idle), self.closed, now, amount);
         (self.closed, self.executed) = (now, 0);
     }
 }

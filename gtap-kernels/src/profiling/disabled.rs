@@ -4,9 +4,11 @@ use core::mem::MaybeUninit;
 
 use crate::abi::Settings;
 use crate::port::State;
-use crate::scheduler::{Batch, Counts};
-use crate::sys::{Local, Mask, PerLane};
+use crate::scheduler::Batch;
+use crate::scheduler::ledger::Ledger;
+use crate::sys::{Mask, PerLane};
 
+#[derive(Clone, Copy)]
 pub struct Recorder;
 pub struct Began;
 
@@ -15,6 +17,8 @@ impl Recorder {
     pub fn new(_: &Settings, _worker: u32, _tasks: u32) -> Self {
         Self
     }
+    #[inline(always)]
+    pub fn start(&mut self, _: &Settings) {}
     #[inline(always)]
     pub fn begin_batch(&mut self) -> Began {
         Began
@@ -32,7 +36,7 @@ impl Recorder {
     #[inline(always)]
     pub fn end_idle(&mut self, _attempts: u32) {}
     #[inline(always)]
-    pub fn look(&mut self, _: &Counts) {}
+    pub fn look(&mut self, _: Ledger) {}
     #[inline(always)]
-    pub fn finish(&mut self, _living: Mask, _: &Counts, _: Local) {}
+    pub fn finish(&mut self, _living: Mask, _: Ledger) {}
 }

@@ -10,8 +10,9 @@ use crate::abi::profile::{Header, Interval, IntervalFields, Sizes, Totals};
 use crate::abi::{Settings, word_of, worker};
 use crate::context::setting;
 use crate::port::State;
-use crate::scheduler::{Batch, Counts};
-use crate::sys::{self, Atomics, Global, LANES, Local, Mask, PerLane};
+use crate::scheduler::Batch;
+use crate::scheduler::ledger::{Count, Ledger};
+use crate::sys::{self, Atomics, Global, LANES, Mask, PerLane};
 
 /// A batch shorter than this many ticks is taken to have kept all its lanes busy: summing their
 /// clocks would cost more than it could reveal.
@@ -57,6 +58,7 @@ pub struct Began {
     ticks: u32,
 }
 
+#[derive(Clone, Copy)]
 pub struct Recorder {
     area: Global,
     intervals_at: u32,
@@ -83,27 +85,31 @@ impl Recorder {
     #[inline(always)]
     pub fn new(settings: &Settings, worker: u32, tasks: u32) -> Self {
         let area = area_of(settings.profile, settings.profile_sizes, tasks, worker);
-        let intervals_at = Sizes::intervals_at(tasks);
-        sys::spread(intervals_at / 4, |index| area.record(4 * index, [0, 0]));
-        sys::sync();
-        let start_ns = sys::leader64(sys::now_ns);
-        sys::first(1, |_| {
-            area.record(word_of!(Header, start_ns), [start_ns, start_ns]);
-            area.set(word_of!(Header, processor), sys::processor());
-        });
         Self {
             area,
-            intervals_at,
+            intervals_at: Sizes::intervals_at(tasks),
             capacity: settings.profile_sizes.intervals,
-            start_ns,
-            recording: settings.profile_delay_ns == 0,
+            start_ns: 0,
+            recording: false,
             intervals: 0,
             stolen: false,
             attempts: 0,
             created: 0,
             peak_live: 0,
-            buckets: Buckets::new(area),
+            buckets: Buckets::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn start(&mut self, settings: &Settings) {
+        sys::spread(self.intervals_at / 4, |index| self.area.record(4 * index, [0, 0]));
+        sys::sync();
+        (self.start_ns, self.recording) = (sys::leader64(sys::now_ns), settings.profile_delay_ns == 0);
+        sys::first(1, |_| {
+            self.area.record(word_of!(Header, start_ns), [self.start_ns; 2]);
+            self.area.set(word_of!(Header, processor), sys::processor());
+            self.area.set(word_of!(Header, bucket_shift), super::buckets::FIRST_SHIFT);
+        });
     }
 
     #[inline(always)]
@@ -175,42 +181,42 @@ impl Recorder {
     #[inline(always)]
     pub fn begin_idle(&mut self) {
         let elapsed = self.elapsed();
-        self.buckets.close(elapsed, false);
+        self.buckets.close(self.area, elapsed, false);
     }
 
     #[inline(always)]
     pub fn end_idle(&mut self, attempts: u32) {
         self.attempts += u64::from(sys::leader(|| attempts));
         let elapsed = self.elapsed();
-        self.buckets.close(elapsed, true);
+        self.buckets.close(self.area, elapsed, true);
     }
 
     /// Brings the recording up to date, in case a fault leaves no lane to finish it.
     #[inline(always)]
-    pub fn look(&mut self, counts: &Counts) {
+    pub fn look(&mut self, ledger: Ledger) {
         let elapsed = self.elapsed();
         if self.buckets.is_past_edge(elapsed) {
-            self.buckets.close(elapsed, false);
+            self.buckets.close(self.area, elapsed, false);
         }
-        sys::first(1, |_| self.write_header(counts));
+        sys::first(1, |_| self.write_header(ledger));
     }
 
     #[inline(always)]
-    pub fn finish(&mut self, living: Mask, counts: &Counts, local: Local) {
+    pub fn finish(&mut self, living: Mask, ledger: Ledger) {
         if living == Mask::MAX {
             self.begin_idle();
         }
         sys::among(living & living.wrapping_neg(), |_| {
-            self.write_header(counts);
-            self.area.set(word_of!(Header, ranges), local.at(worker::RANGES).get());
+            self.write_header(ledger);
+            self.area.set(word_of!(Header, ranges), ledger.0.at(worker::RANGES).get());
         });
     }
 
     #[inline(always)]
-    fn write_header(&self, counts: &Counts) {
+    fn write_header(&self, ledger: Ledger) {
         self.area.record(word_of!(Header, start_ns), [self.start_ns, sys::now_ns()]);
-        self.area.record(word_of!(Header, intervals), [self.intervals, counts.batches]);
-        self.area.record(word_of!(Header, steal_attempts), [self.attempts, counts.steals]);
+        self.area.record(word_of!(Header, intervals), [self.intervals, ledger.count(Count::Batches)]);
+        self.area.record(word_of!(Header, steal_attempts), [self.attempts, ledger.count(Count::Steals)]);
         self.area.set64(word_of!(Header, created), self.created);
         self.area.set(word_of!(Header, peak_live), self.peak_live);
     }

@@ -3,12 +3,13 @@
 //! A worker keeps the packets that it has published in a list of its own. It takes back the newest
 //! when it runs short, and gives the oldest, which hold the largest subtrees, to idle workers.
 
+use super::ledger::{Count, Note};
 use super::tier::Stack;
 use super::{Ended, Worker};
 use crate::pool::{self, Class};
 use crate::program::Tasks;
 use crate::range::Range;
-use crate::sys::{self, Global, LANES, PerLane, Word};
+use crate::sys::{self, LANES, PerLane, Word};
 
 /// The words of a packet: `maker << 14 | stack << 6 | entries`, its neighbours, then the entries.
 const LABEL: u32 = 0;
@@ -27,63 +28,6 @@ pub enum Gift {
     Pieces(u32),
 }
 
-/// A doubly linked list that only its worker touches.
-pub struct Backlog {
-    oldest: u32,
-    newest: u32,
-    len: u32,
-}
-
-impl Backlog {
-    pub const EMPTY: Self = Self { oldest: 0, newest: 0, len: 0 };
-
-    #[inline(always)]
-    pub fn len(&self) -> u32 {
-        self.len
-    }
-
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    #[inline(always)]
-    fn push(&mut self, pool: Global, packet: u32) {
-        if self.is_empty() {
-            self.oldest = packet;
-        } else {
-            sys::first(1, |_| {
-                pool.set(self.newest + NEWER, packet);
-                pool.set(packet + OLDER, self.newest);
-            });
-        }
-        self.newest = packet;
-        self.len += 1;
-        sys::sync();
-    }
-
-    /// Removes the packet at `end`, which becomes its neighbour on the side `inward`.
-    #[inline(always)]
-    fn pop(len: &mut u32, end: &mut u32, pool: Global, inward: u32) -> u32 {
-        let packet = *end;
-        *len -= 1;
-        if *len > 0 {
-            *end = pool.get(packet + inward);
-        }
-        packet
-    }
-
-    #[inline(always)]
-    pub fn pop_newest(&mut self, pool: Global) -> u32 {
-        Self::pop(&mut self.len, &mut self.newest, pool, OLDER)
-    }
-
-    #[inline(always)]
-    fn pop_oldest(&mut self, pool: Global) -> u32 {
-        Self::pop(&mut self.len, &mut self.oldest, pool, NEWER)
-    }
-}
-
 #[inline(always)]
 fn class_of(words: u32) -> Class {
     Class::holding((ENTRIES + words).into())
@@ -93,7 +37,9 @@ fn class_of(words: u32) -> Class {
 #[inline(always)]
 fn copy(words: u32, read: impl Fn(u32) -> Word, write: impl Fn(u32, Word)) {
     for base in (0..words).step_by((AT_ONCE * LANES) as usize) {
-        let index = |lane: sys::Lane, step: usize| base + step as u32 * LANES + lane.index();
+        sys::rolled();
+        let own = PerLane::new(|lane| sys::opaque(base + lane.index()));
+        let index = |lane: sys::Lane, step: usize| own[lane] + step as u32 * LANES;
         let values: PerLane<[Word; AT_ONCE as usize]> = PerLane::new(|lane| {
             core::array::from_fn(
                 |step| if index(lane, step) < words { read(index(lane, step)) } else { Word::uninit() },
@@ -110,6 +56,29 @@ fn copy(words: u32, read: impl Fn(u32) -> Word, write: impl Fn(u32, Word)) {
 }
 
 impl<P: Tasks> Worker<P> {
+    /// Makes `packet` the newest of the backlog, a doubly linked list that only this worker touches.
+    #[inline(always)]
+    fn push_packet(&self, packet: u32) {
+        let (pool, ledger) = (self.context.pool, self.ledger());
+        let (len, newest) = (ledger.get(Note::Packets), ledger.get(Note::Newest));
+        sys::first(len.min(1), |_| {
+            pool.set(newest + NEWER, packet);
+            pool.set(packet + OLDER, newest);
+        });
+        let oldest = if len == 0 { packet } else { ledger.get(Note::Oldest) };
+        ledger.set([(Note::Oldest, oldest), (Note::Newest, packet), (Note::Packets, len + 1)]);
+    }
+
+    /// Removes the packet at `end` of the backlog: [`Note::Oldest`] or [`Note::Newest`].
+    #[inline(always)]
+    pub(super) fn pop_packet(&self, end: Note) -> u32 {
+        let ledger = self.ledger();
+        let (len, packet) = (ledger.get(Note::Packets), ledger.get(end));
+        let inward = if matches!(end, Note::Oldest) { NEWER } else { OLDER };
+        ledger.set([(end, if len > 1 { self.context.pool.get(packet + inward) } else { 0 }), (Note::Packets, len - 1)]);
+        packet
+    }
+
     /// Allocates a packet on the calling lane; zero if the pool is spent.
     #[inline(always)]
     fn new_packet(&self, stack: Stack, count: u32, stride: u32) -> u32 {
@@ -137,7 +106,7 @@ impl<P: Tasks> Worker<P> {
             |word, value| oldest.at(word).set_word(value),
         );
         self.tier.set_len(stack, len - count);
-        self.backlog.push(pool, packet);
+        self.push_packet(packet);
         Ok(())
     }
 
@@ -148,7 +117,7 @@ impl<P: Tasks> Worker<P> {
         let label = pool.get(packet + LABEL);
         let (stack, count) = (Stack(label >> 6 & 0xff), label & 0x3f);
         if label >> 14 != self.context.worker() {
-            self.counts.steals += 1;
+            self.ledger().add(Count::Steals, 1);
             self.recorder.note_stolen();
         }
         let (oldest, stride, len) = self.tier.stack(stack);
@@ -163,7 +132,7 @@ impl<P: Tasks> Worker<P> {
         let (packets, count) = match gift {
             Gift::Pieces(most) if P::SHAPE.ranges != 0 => self.cut_oldest_range(most)?,
             _ => {
-                let packet = self.backlog.pop_oldest(self.context.pool);
+                let packet = self.pop_packet(Note::Oldest);
                 (PerLane::new(|_| packet), 1)
             }
         };

@@ -70,8 +70,13 @@ impl<P: Tasks> Visitor for Run<'_, P> {
     #[inline(always)]
     fn visit<T: Function<Output: 'static>>(self, place: Place) {
         let path = if T::QUEUES == 1 { place.first_path } else { self.batch.path };
-        let batch = Batch { path, resume: T::WAITS.any && self.batch.resume, ..self.batch };
-        *self.result = self.worker.run_function::<T, _>(T::start::<P>, place, batch);
+        // Starts and resumes each get code of their own, without the other's branches, but one slot.
+        let (mut futures, count) = (PerLane::uninit(), self.batch.count);
+        *self.result = if T::WAITS.any && self.batch.resume {
+            self.worker.run_function::<T, _>(T::start::<P>, &mut futures, place, Batch { path, resume: true, count })
+        } else {
+            self.worker.run_function::<T, _>(T::start::<P>, &mut futures, place, Batch { path, resume: false, count })
+        };
     }
 }
 
@@ -97,12 +102,12 @@ impl<P: Tasks> Worker<P> {
     fn run_function<T: Function, F: Future>(
         &mut self,
         start: impl Fn() -> F,
+        futures: &mut PerLane<MaybeUninit<FutureSlot<F>>>,
         place: Place,
         batch: Batch,
     ) -> Result<(), Ended> {
         let first = self.take(batch, place);
         let mut states = PerLane::uninit();
-        let mut futures = PerLane::<MaybeUninit<FutureSlot<F>>>::uninit();
         let mut held = PerLane::new(|_| Held {
             outcome: Outcome::Idle,
             link: Link::to(Parent::NOBODY),
@@ -145,7 +150,7 @@ impl<P: Tasks> Worker<P> {
         self.recorder.end_batch(began, batch, place.index, &states);
         sys::sync();
         if T::WAITS.any {
-            self.suspend::<T, F>(&mut lanes, &futures, place);
+            self.suspend::<T, F>(&mut lanes, futures, place);
         }
         self.deliver::<T>(&lanes);
         self.recorder.note_live(|| self.tier.capacity.frames - self.tier.free + self.tier.tasks.total());
@@ -160,15 +165,15 @@ impl<P: Tasks> Worker<P> {
             sys::first(1, |_| self.context.local.at(worker::TASK).set(place.index));
             sys::sync();
         }
-        self.counts.batches += 1;
+        self.tally.batches += 1;
         if batch.resume {
-            self.counts.resumed += u64::from(batch.count);
+            self.tally.resumed += batch.count;
             self.tier.free += batch.count;
             let first = self.tier.ready.get(batch.path) - batch.count;
             self.tier.ready.set(batch.path, first);
             first
         } else {
-            self.counts.started += u64::from(batch.count);
+            self.tally.started += batch.count;
             let first = self.tier.tasks.get(batch.path) - batch.count;
             self.tier.tasks.set(batch.path, first);
             first
@@ -202,9 +207,9 @@ impl<P: Tasks> Worker<P> {
     /// One vote finds both whether a look is due and whether a lane has left after a fault.
     #[inline(always)]
     fn check_lanes(&mut self) -> Result<(), Ended> {
-        let calm = sys::ticks().wrapping_sub(self.pace.looked) < self.pace.interval;
-        self.pace.due = sys::ballot(|_| calm) != Mask::MAX;
-        if self.pace.due && sys::ballot(|_| true) != Mask::MAX { Err(Ended) } else { Ok(()) }
+        let calm = sys::ticks().wrapping_sub(self.timer.looked) < self.timer.interval;
+        self.timer.late = !sys::ballot(|_| calm);
+        if self.timer.late != 0 && sys::ballot(|_| true) != Mask::MAX { Err(Ended) } else { Ok(()) }
     }
 
     /// Gives each waiting task a frame, and pushes its children.
@@ -231,10 +236,10 @@ impl<P: Tasks> Worker<P> {
                     |state| {
                         slot = self.tier.free_entry(self.tier.free + lane.rank(waiting)).get();
                         let (frame, held) = (self.tier.frame(slot), &lanes.held[lane]);
-                        frame.at(FrameWords::PENDING).set(state.children);
+                        frame.at(FrameWords::PENDING).set(state.request().children);
                         held.link.write(&P::SHAPE, frame.at(FrameWords::LINK));
                         if P::SHAPE.paths > 1 {
-                            frame.at(P::SHAPE.frame_path()).set(place.first_path + state.queue);
+                            frame.at(P::SHAPE.frame_path()).set(place.first_path + state.request().queue);
                         }
                         super::segment::save::<P, T, F>(
                             frame.at(P::SHAPE.frame_future()),
@@ -290,8 +295,9 @@ impl<P: Tasks> Worker<P> {
                             width,
                             #[inline(always)]
                             |child| {
-                                let exists = T::WAITS.alike || state.block == 0 && (child as u32) < state.children;
-                                paths |= if exists { (state.joined[child].path + 1) << (8 * child) } else { 0 };
+                                let exists = T::WAITS.alike
+                                    || state.request().block == 0 && (child as u32) < state.request().children;
+                                paths |= if exists { (state.child(child).path + 1) << (8 * child) } else { 0 };
                             },
                         );
                     },
@@ -341,7 +347,7 @@ impl<P: Tasks> Worker<P> {
             Outcome::Waiting,
             #[inline(always)]
             |state| {
-                let (child, held, task) = (&state.joined[child], &lanes.held[lane], self.tier.task(path, index));
+                let (child, held, task) = (state.child(child), &lanes.held[lane], self.tier.task(path, index));
                 let link = match const { Storage::of::<P, T>() } {
                     Storage::Pool { .. } => {
                         Link { parent: Parent::private(held.slot, 0), cell: held.home.block + child.landing }
@@ -356,17 +362,24 @@ impl<P: Tasks> Worker<P> {
 
     #[inline(always)]
     fn push_ranges(&mut self, lanes: &Lanes<'_>) {
-        let ranged = sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.block != 0));
+        let ranged = sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.request().block != 0));
         sys::among(ranged, |lane| {
             lanes.on(lane, Outcome::Waiting, |state| {
                 let parent = Parent::private(lanes.held[lane].slot, 0).0;
-                let range = Range { parent, next: 0, end: state.children, block: state.block, form: state.form };
+                let range = Range {
+                    parent,
+                    next: 0,
+                    end: state.request().children,
+                    block: state.request().block,
+                    form: state.request().form,
+                };
                 range.write(self.tier.range(self.tier.ranges + lane.rank(ranged)));
             });
         });
         self.tier.ranges += ranged.count_ones();
         if P::SHAPE.is_block_mode() {
-            let childless = sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.children == 0));
+            let childless =
+                sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.request().children == 0));
             self.tier.make_ready(childless, &PerLane::new(|lane| lanes.held[lane].slot));
         }
     }

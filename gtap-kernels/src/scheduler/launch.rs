@@ -2,16 +2,14 @@
 
 use core::marker::PhantomData;
 
-use super::backlog::Backlog;
-use super::exchange::Exchange;
+use super::Worker;
+use super::ledger::Note;
 use super::link::{Link, Parent};
-use super::policy::Pace;
 use super::tier::Tier;
-use super::{Counts, Worker};
-use crate::abi::{Launch, Layout, Report, Settings, control, header, word_of, worker};
+use crate::abi::{Launch, Layout, Report, Settings, header, word_of, worker};
 use crate::context::Context;
 use crate::port::Value;
-use crate::profiling::Recorder;
+
 use crate::program::{List, Place, Tasks, Visitor, tag_of};
 use crate::sys::{self, Local};
 use crate::task::{Function, words_of};
@@ -24,7 +22,7 @@ use crate::task::{Function, words_of};
 pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     let settings = &launch.settings;
     let layout = Layout::new(&P::SHAPE, settings);
-    let (warp, (block, blocks)) = (sys::warp_in_block(), sys::block_in_grid());
+    let (warp, (block, blocks)) = (sys::uniform(sys::warp_in_block()), sys::block_in_grid());
     if warp == 0 {
         write_header::<P>(settings, &layout);
     }
@@ -37,20 +35,16 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     let number = block * (settings.workers / blocks) + warp;
     sys::spread(layout.owed, |word| local.at(word).set(if word == worker::NUMBER { number } else { 0 }));
     let context = Context { local, pool: sys::Global::new(settings.pool, u64::from(settings.pool_granules) * 16) };
-    let exchange = Exchange::new(context.pool, control::TICKETS, control::RING, settings.ring_slots, settings.workers);
-    let mut worker = Worker::<P> {
-        context,
-        tier: Tier::new(local, layout, settings.capacity),
-        backlog: Backlog::EMPTY,
-        exchange,
-        pace: Pace::new(),
-        // The first packets go to different blocks, and so to different multiprocessors.
-        ticket: (number != 0).then(|| settings.first_ticket.wrapping_add(warp * blocks + block - 1)),
-        counts: Counts::default(),
-        recorder: Recorder::new(settings, number, P::SHAPE.tasks),
-    };
+    sys::sync();
+    let mut worker = Worker::<P>::new(context, settings);
+    worker.tier.format();
+    worker.recorder.start(settings);
+    worker.wake();
+    // The first packets go to different blocks, and so to different multiprocessors.
+    let ticket = settings.first_ticket.wrapping_add(warp * blocks + block).wrapping_sub(1);
+    worker.ledger().set([(Note::HasTicket, (number != 0).into()), (Note::Ticket, ticket)]);
     if number == 0 {
-        exchange.open(settings.first_ticket);
+        worker.exchange.open(settings.first_ticket);
         sys::first(1, |_| start_clock(context, settings.timeout_ns));
         P::List::dispatch(Place::FIRST, Root { launch, tier: &mut worker.tier });
     }
@@ -95,7 +89,12 @@ fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
         P::List::dispatch(Place::FIRST, Rows::<P> { root: settings.root, program: PhantomData });
     });
     if P::SHAPE.is_block_mode() {
-        crate::block::area::clear(origin.at(collective), settings.block_threads, settings.block_scratch_words);
+        crate::block::area::clear(
+            origin.at(collective),
+            &P::SHAPE,
+            settings.block_threads,
+            settings.block_scratch_words,
+        );
     }
 }
 

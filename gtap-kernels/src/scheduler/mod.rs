@@ -10,7 +10,9 @@ mod backlog;
 mod batch;
 pub mod exchange;
 mod launch;
+pub mod ledger;
 mod link;
+
 mod policy;
 mod publish;
 mod ranges;
@@ -22,12 +24,13 @@ mod tier;
 #[cfg(not(target_os = "cuda"))]
 pub use launch::kernel;
 pub use launch::kernel_of;
+pub use ledger::LEDGER_WORDS;
 
-use self::backlog::Backlog;
 use self::exchange::Exchange;
-use self::policy::{Pace, Step};
+use self::ledger::{Count, Note};
+use self::policy::{Step, Timer};
 use self::tier::Tier;
-use crate::abi::{Report, word_of, worker};
+use crate::abi::{Layout, Report, Settings, control, word_of, worker};
 use crate::context::Context;
 use crate::fault;
 use crate::profiling::Recorder;
@@ -45,76 +48,115 @@ pub struct Batch {
     pub count: u32,
 }
 
-/// A worker's share of the run's statistics.
+/// What the batches since the last errand add to the ledger's counts.
 #[derive(Default)]
-pub struct Counts {
-    pub started: u64,
-    pub resumed: u64,
-    pub batches: u64,
-    pub steals: u64,
-    pub overflows: u64,
+struct Tally {
+    started: u32,
+    resumed: u32,
+    batches: u32,
 }
 
 struct Worker<P> {
     context: Context,
     tier: Tier<P>,
-    backlog: Backlog,
     exchange: Exchange<Global>,
-    pace: Pace,
-    /// The place in the exchange's queue that this worker starts with, until it has been served.
-    ticket: Option<u32>,
-    counts: Counts,
+    timer: Timer,
+    tally: Tally,
+
     recorder: Recorder,
 }
 
+/// Does whatever must come before the next batch, and gives that batch.
+///
+/// Each step starts from the worker as it was parked, and leaves it so. The compiler then has nothing
+/// to keep in registers between these rare steps and task code.
+#[inline(always)]
+fn errand<P: Tasks>() -> Result<Batch, Ended> {
+    loop {
+        let mut worker = Worker::<P>::unpark();
+        let outcome = worker.step();
+        worker.park();
+        if let Some(batch) = outcome? {
+            return Ok(batch);
+        }
+    }
+}
+
 impl<P: Tasks> Worker<P> {
-    /// Each step has one call site, so that all of it is inlined and the worker stays in registers.
+    /// A worker with no work.
+    #[inline(always)]
+    fn new(context: Context, settings: &Settings) -> Self {
+        Self {
+            context,
+            tier: Tier::new(context.local, Layout::new(&P::SHAPE, settings), settings.capacity),
+            exchange: Exchange::new(
+                context.pool,
+                control::TICKETS,
+                control::RING,
+                settings.ring_slots,
+                settings.workers,
+            ),
+            timer: Timer::default(),
+            tally: Tally::default(),
+            recorder: Recorder::new(settings, context.worker(), P::SHAPE.tasks),
+        }
+    }
+
+    /// Each task function is run from this one place, which [`segment`] relies on.
     #[inline(always)]
     fn work(&mut self) -> Result<(), Ended> {
         loop {
-            let batch = match self.easy_batch() {
-                Some(batch) => batch,
-                None => self.prepare_batch()?,
-            };
+            let mut batch = self.full_batch();
+            if !(self.is_calm() & (batch.count > 0)) {
+                if P::SHAPE.ranges != 0 && self.tier.ranges > 0 && self.is_calm() {
+                    self.expand();
+                    continue;
+                }
+                self.bank_tally();
+                self.park();
+                let next = errand::<P>();
+                *self = Self::unpark();
+                batch = next?;
+            }
             self.run(batch)?;
         }
     }
 
     #[inline(always)]
-    fn prepare_batch(&mut self) -> Result<Batch, Ended> {
-        loop {
-            let packet = match self.next_step() {
-                Step::Run(batch) => return Ok(batch),
-                Step::Refill => self.backlog.pop_newest(self.context.pool),
-                Step::Steal => self.steal()?,
-                step => {
-                    self.tidy(step)?;
-                    continue;
-                }
-            };
-            self.unpack(packet);
-        }
+    fn bank_tally(&self) {
+        self.ledger().add(Count::Started, self.tally.started);
+        self.ledger().add(Count::Resumed, self.tally.resumed);
+        self.ledger().add(Count::Batches, self.tally.batches);
     }
 
+    /// Takes one step towards the next batch, or gives it. Each step has one call site, to be inlined at.
     #[inline(always)]
-    fn tidy(&mut self, step: Step) -> Result<(), Ended> {
-        match step {
+    fn step(&mut self) -> Result<Option<Batch>, Ended> {
+        match self.next_step() {
+            Step::Run(batch) => return Ok(Some(batch)),
             Step::Look => self.look()?,
             Step::Settle => self.settle(),
             Step::Publish(what) => self.publish(what)?,
             Step::Give(gift) => self.give(gift)?,
             Step::Expand if P::SHAPE.ranges != 0 => self.expand(),
-            Step::Adopt => self.adopt_detached(),
-            _ => {}
+            Step::Expand | Step::Adopt => self.adopt_detached(),
+            step @ (Step::Refill | Step::Steal) => {
+                let packet = if matches!(step, Step::Steal) { self.steal()? } else { self.pop_packet(Note::Newest) };
+                self.unpack(packet);
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Waits for a packet, or for the end of the run.
     #[inline(always)]
     fn steal(&mut self) -> Result<u32, Ended> {
         let context = self.context;
-        let Some(ticket) = self.ticket.take().or_else(|| self.exchange.join_queue()) else {
+        let ledger = self.ledger();
+        let ticket =
+            if ledger.get(Note::HasTicket) != 0 { Some(ledger.get(Note::Ticket)) } else { self.exchange.join_queue() };
+        ledger.set([(Note::HasTicket, 0)]);
+        let Some(ticket) = ticket else {
             sys::first(1, |_| fault::end_run(context.pool));
             return Err(Ended);
         };
@@ -126,7 +168,7 @@ impl<P: Tasks> Worker<P> {
             context.has_ended()
         });
         self.recorder.end_idle(attempts);
-        self.pace.wake();
+        self.wake();
         packet.ok_or(Ended)
     }
 
@@ -135,14 +177,16 @@ impl<P: Tasks> Worker<P> {
     fn finish(&mut self) {
         let Context { local, pool } = self.context;
         let living = sys::ballot(|_| true);
-        let Counts { started, resumed, batches, steals, overflows } = self.counts;
+        self.bank_tally();
+        sys::sync();
+        let count = |count| self.ledger().count(count);
         sys::among(living & living.wrapping_neg(), |_| {
             for (at, count) in [
-                (word_of!(Report, tasks), started),
-                (word_of!(Report, segments), started + resumed),
-                (word_of!(Report, batches), batches),
-                (word_of!(Report, steals), steals),
-                (word_of!(Report, overflows), overflows),
+                (word_of!(Report, tasks), count(Count::Started)),
+                (word_of!(Report, segments), count(Count::Started) + count(Count::Resumed)),
+                (word_of!(Report, batches), count(Count::Batches)),
+                (word_of!(Report, steals), count(Count::Steals)),
+                (word_of!(Report, overflows), count(Count::Overflows)),
                 (word_of!(Report, arenas_used), local.at(worker::ARENA).get().into()),
             ] {
                 if count > 0 {
@@ -150,6 +194,6 @@ impl<P: Tasks> Worker<P> {
                 }
             }
         });
-        self.recorder.finish(living, &self.counts, local);
+        self.recorder.finish(living, self.ledger());
     }
 }

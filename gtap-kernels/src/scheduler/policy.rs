@@ -8,6 +8,7 @@
 //!   takes, so together they never pass [`Shape::most_ready`](crate::abi::Shape).
 
 use super::backlog::Gift;
+use super::ledger::{Count, Note};
 use super::link::Parent;
 use super::publish::Publish;
 use super::tier::Stack;
@@ -39,34 +40,15 @@ pub enum Step {
     Steal,
 }
 
-/// When a worker attends to other workers.
-pub struct Pace {
+/// When a worker next attends to other workers.
+#[derive(Default)]
+pub struct Timer {
     /// Ticks at the last look.
     pub looked: u32,
     /// Ticks until the next: zero while workers are idle, or batches long.
     pub interval: u32,
-    /// Whether the interval has passed.
-    pub due: bool,
-    long: bool,
-    /// Packets that other workers could use, as of the last look or gift.
-    wanted: u32,
-    /// Ticks at the last settlement, and whether another is due.
-    settled: u32,
-    settle_due: bool,
-}
-
-impl Pace {
-    #[inline(always)]
-    pub fn new() -> Self {
-        let now = sys::leader(sys::ticks);
-        Self { looked: now, interval: 0, due: false, long: false, wanted: 0, settled: now, settle_due: false }
-    }
-
-    /// After a steal, others are likely idle too.
-    #[inline(always)]
-    pub fn wake(&mut self) {
-        *self = Self { due: true, long: self.long, ..Self::new() };
-    }
+    /// Not zero once the interval has passed.
+    pub late: u32,
 }
 
 impl<P: Tasks> Worker<P> {
@@ -87,26 +69,25 @@ impl<P: Tasks> Worker<P> {
         (self.tier.tasks.longest().1 > self.tasks_limit()) | (self.tier.free < Self::BATCH) | self.ranges_crowded()
     }
 
-    /// A full batch. Resuming comes first, since it frees frames. Of the starts, the shortest full
+    /// A full batch, or an empty one if there is none. Resuming comes first, since it frees frames. Of the starts, the shortest full
     /// stack comes first: paths that only end tasks stay drained, and the tree is walked depth first.
     #[inline(always)]
-    fn full_batch(&self) -> Option<Batch> {
-        let (path, len) = self.tier.ready.longest();
-        if len >= Self::BATCH {
-            return Some(Batch { path, resume: true, count: Self::BATCH });
-        }
+    pub(super) fn full_batch(&self) -> Batch {
         let (mut path, mut extra) = (0, u32::MAX);
         self.tier.tasks.each(|other, len| {
             let over = len.wrapping_sub(Self::BATCH);
             (path, extra) = if other == 0 || over < extra { (other, over) } else { (path, extra) };
         });
-        (extra as i32 >= 0).then_some(Batch { path, resume: false, count: Self::BATCH })
+        let (ready_path, ready) = self.tier.ready.longest();
+        let resume = ready >= Self::BATCH;
+        let exists = resume | (extra as i32 >= 0);
+        Batch { path: if resume { ready_path } else { path }, resume, count: if exists { Self::BATCH } else { 0 } }
     }
 
-    /// The usual case: a full batch, and nothing else to see to.
+    /// Whether there is nothing to see to before the next batch.
     #[inline(always)]
-    pub(super) fn easy_batch(&self) -> Option<Batch> {
-        if self.pace.due | self.crowded() | (self.tier.owed >= Self::BATCH) { None } else { self.full_batch() }
+    pub(super) fn is_calm(&self) -> bool {
+        (self.timer.late == 0) & !self.crowded() & (self.tier.owed < Self::BATCH)
     }
 
     #[inline(always)]
@@ -114,26 +95,27 @@ impl<P: Tasks> Worker<P> {
         if self.crowded() {
             return self.make_room();
         }
-        if self.tier.owed >= Self::BATCH || self.pace.settle_due {
+        if self.tier.owed >= Self::BATCH || self.ledger().get(Note::SettleDue) != 0 {
             return Step::Settle;
         }
-        if self.pace.due | (self.pace.wanted > 0) {
+        if (self.timer.late != 0) | (self.ledger().get(Note::Wanted) > 0) {
             let offer = self.offer();
-            if core::mem::take(&mut self.pace.due) {
+            if core::mem::take(&mut self.timer.late) != 0 {
                 // A look costs a trip to memory: skip it, for a while, with nothing to give.
-                if offer.is_some() || sys::leader(sys::ticks).wrapping_sub(self.pace.looked) >= PERIOD {
+                if offer.is_some() || sys::leader(sys::ticks).wrapping_sub(self.timer.looked) >= PERIOD {
                     return Step::Look;
                 }
             } else if let Some(step) = offer {
                 return step;
             }
-            self.pace.wanted = 0;
+            self.ledger().set([(Note::Wanted, 0)]);
         }
-        if let Some(batch) = self.full_batch() {
-            Step::Run(batch)
+        let full = self.full_batch();
+        if full.count > 0 {
+            Step::Run(full)
         } else if let Some(step) = self.unfold() {
             step
-        } else if !self.backlog.is_empty() {
+        } else if self.ledger().get(Note::Packets) > 0 {
             Step::Refill
         } else if let Some(batch) = self.partial_batch() {
             Step::Run(batch)
@@ -179,7 +161,7 @@ impl<P: Tasks> Worker<P> {
             // Every frame in use is ready, and a resume needs no free one.
             return Step::Run(Batch { path: ready.0, resume: true, count: ready.1.min(Self::BATCH) });
         };
-        self.counts.overflows += 1;
+        self.ledger().add(Count::Overflows, 1);
         Step::Publish(publish)
     }
 
@@ -191,7 +173,7 @@ impl<P: Tasks> Worker<P> {
         let held = self.tier.tasks.total() + resuming;
         let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
         // The last packet stays if it is all the work there is.
-        if self.backlog.len() > u32::from(held + ranges == 0) {
+        if self.ledger().get(Note::Packets) > u32::from(held + ranges == 0) {
             return Some(Step::Give(Gift::Oldest));
         }
         if ranges > 0
@@ -206,7 +188,7 @@ impl<P: Tasks> Worker<P> {
         }
         // The worker keeps a full batch. A few short tasks are quicker run here than sent.
         let surplus = held.saturating_sub(Self::BATCH).min(len).min(Self::BATCH);
-        let least = if self.pace.long { 1 } else { Self::BATCH.div_ceil(2) };
+        let least = if self.ledger().get(Note::Long) != 0 { 1 } else { Self::BATCH.div_ceil(2) };
         (surplus >= least).then_some(Step::Publish(Publish::Oldest(Stack(path), surplus)))
     }
 
@@ -219,7 +201,7 @@ impl<P: Tasks> Worker<P> {
             return Some(if Parent(oldest.parent).is_private() {
                 Step::Publish(Publish::ParentOfOldestRange)
             } else {
-                Step::Give(Gift::Pieces((batches - 1).min(self.pace.wanted).min(LANES)))
+                Step::Give(Gift::Pieces((batches - 1).min(self.ledger().get(Note::Wanted)).min(LANES)))
             });
         }
         let sizes = PerLane::new(|lane| {
@@ -241,13 +223,13 @@ impl<P: Tasks> Worker<P> {
         if demand == i32::MIN {
             return Err(Ended);
         }
-        let (now, pace) = (sys::leader(sys::ticks), &mut self.pace);
-        pace.long = now.wrapping_sub(pace.looked) > pace.interval + LONG;
-        pace.looked = now;
-        pace.settle_due = self.tier.owed > 0 && now.wrapping_sub(pace.settled) >= PERIOD;
+        let now = sys::leader(sys::ticks);
+        let long = now.wrapping_sub(self.timer.looked) > self.timer.interval + LONG;
+        let settle_due = self.tier.owed > 0 && now.wrapping_sub(self.ledger().get(Note::Settled)) >= PERIOD;
+        self.ledger().set([(Note::Long, long.into()), (Note::SettleDue, settle_due.into())]);
         self.heed(demand);
-        self.pace.interval = if demand > 0 || self.pace.long { 0 } else { PERIOD };
-        self.recorder.look(&self.counts);
+        self.timer = Timer { looked: now, interval: if demand > 0 || long { 0 } else { PERIOD }, late: 0 };
+        self.recorder.look(self.ledger());
         Ok(())
     }
 
@@ -257,12 +239,20 @@ impl<P: Tasks> Worker<P> {
     /// workers that fall idle meanwhile.
     #[inline(always)]
     pub(super) fn heed(&mut self, demand: i32) {
-        let cushion = if self.pace.long { setting!(workers).get() / 8 } else { 0 };
-        self.pace.wanted = (demand + cushion as i32).max(0) as u32;
+        let cushion = if self.ledger().get(Note::Long) != 0 { setting!(workers).get() / 8 } else { 0 };
+        self.ledger().set([(Note::Wanted, (demand + cushion as i32).max(0) as u32)]);
+    }
+
+    /// Starts the clocks anew. When work has just arrived, other workers are likely idle too.
+    #[inline(always)]
+    pub(super) fn wake(&mut self) {
+        let now = sys::leader(sys::ticks);
+        self.timer = Timer { looked: now, interval: 0, late: 1 };
+        self.ledger().set([(Note::Settled, now)]);
     }
 
     #[inline(always)]
     pub(super) fn note_settled(&mut self) {
-        (self.pace.settled, self.pace.settle_due) = (self.pace.looked, false);
+        self.ledger().set([(Note::Settled, self.timer.looked), (Note::SettleDue, 0)]);
     }
 }

@@ -87,6 +87,7 @@ impl<P: Tasks> Worker<P> {
     #[inline(always)]
     fn mark_waiting(&mut self) {
         for base in (0..self.tier.capacity.frames).step_by(LANES as usize) {
+            sys::rolled();
             let slots = PerLane::new(|lane| base + lane.index());
             let waiting = sys::ballot(|lane| {
                 slots[lane] < self.tier.capacity.frames
@@ -140,8 +141,10 @@ impl<P: Tasks> Worker<P> {
     #[inline(always)]
     fn repair(&self, first: Local, stride: u32, count: u32) {
         for base in (0..count).step_by((AT_ONCE * LANES) as usize) {
+            sys::rolled();
             sys::each(|lane| {
-                let index = |step: usize| base + step as u32 * LANES + lane.index();
+                let own = sys::opaque(base + lane.index());
+                let index = |step: usize| own + step as u32 * LANES;
                 let links: [Parent; AT_ONCE as usize] = core::array::from_fn(|step| {
                     if index(step) < count { Parent(first.at(index(step) * stride).get()) } else { Parent::NOBODY }
                 });

@@ -96,7 +96,7 @@ pub fn save<P: Tasks, T: Function, F>(frame: Local, slot: &MaybeUninit<FutureSlo
         Storage::Frame { words } => {
             for word in 0..words {
                 // The children of a `join` will fill its landing.
-                if !(T::WAITS.alike && state.landing.contains(&word)) {
+                if !(T::WAITS.alike && state.request().landing.contains(&word)) {
                     // SAFETY: the slot is a whole number of words, and a word may be padding.
                     frame.at(word).set_word(unsafe { slot.as_ptr().cast::<Word>().add(word as usize).read() });
                 }

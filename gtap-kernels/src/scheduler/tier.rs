@@ -59,6 +59,14 @@ impl<P: Tasks> Lengths<P> {
         }
     }
 
+    /// Calls `f` with each length that is kept in a register, and its place in memory.
+    #[inline(always)]
+    pub fn in_registers(&mut self, mut f: impl FnMut(&mut u32, Local)) {
+        for path in 0..if Self::FEW { P::SHAPE.paths } else { 0 } {
+            f(&mut self.few[path as usize], self.many.at(path));
+        }
+    }
+
     /// The path and length of the longest list.
     #[inline(always)]
     pub fn longest(&self) -> (u32, u32) {
@@ -94,25 +102,56 @@ pub struct Tier<P> {
     pub ranges: u32,
     /// Public frames to which this worker owes word of a finished child.
     pub owed: u32,
-    local: Local,
-    layout: Layout,
+    /// Where each list starts.
+    starts: Starts,
+    ready_capacity: u32,
+}
+
+struct Starts {
+    tasks: Local,
+    frames: Local,
+    ranges: Local,
+    free: Local,
+    ready: Local,
+    owed: Local,
 }
 
 impl<P: Tasks> Tier<P> {
-    /// The worker's memory is zero up to `layout.owed`.
+    /// An empty tier in a worker's memory, which is zero up to `layout.owed`.
     #[inline(always)]
     pub fn new(local: Local, layout: Layout, capacity: Capacity) -> Self {
         let lengths = local.at(layout.lengths);
         let (tasks, ready) = (Lengths::new(lengths), Lengths::new(lengths.at(P::SHAPE.paths)));
-        let tier = Self { capacity, tasks, ready, free: capacity.frames, ranges: 0, owed: 0, local, layout };
-        sys::spread(capacity.frames, |slot| {
-            tier.free_entry(capacity.frames - 1 - slot).set(slot);
+        let starts = Starts {
+            tasks: local.at(layout.tasks),
+            frames: local.at(layout.frames).pinned(),
+            ranges: local.at(layout.ranges),
+            free: local.at(layout.free).pinned(),
+            ready: local.at(layout.ready),
+            owed: local.at(layout.owed),
+        };
+        Self {
+            capacity,
+            tasks,
+            ready,
+            free: capacity.frames,
+            ranges: 0,
+            owed: 0,
+            starts,
+            ready_capacity: layout.ready_capacity,
+        }
+    }
+
+    /// Puts every slot on the free list.
+    #[inline(always)]
+    pub fn format(&self) {
+        sys::spread(self.capacity.frames, |slot| {
+            self.free_entry(self.capacity.frames - 1 - slot).set(slot);
             // Publishing scans every slot, so a free one must look like a finished frame.
-            tier.frame(slot).at(FrameWords::PENDING).set(0);
-            tier.frame(slot).at(FrameWords::LINK).set(Parent::NOBODY.0);
+            self.frame(slot).at(FrameWords::PENDING).set(0);
+            self.frame(slot).at(FrameWords::LINK).set(Parent::NOBODY.0);
         });
         sys::sync();
-        tier
     }
 
     /// A path that the compiler knows to be 0 when there is only one.
@@ -123,32 +162,32 @@ impl<P: Tasks> Tier<P> {
 
     #[inline(always)]
     pub fn task(&self, path: u32, index: u32) -> Local {
-        self.local.at(self.layout.tasks).at((Self::known(path) * self.capacity.tasks + index) * P::SHAPE.task_words())
+        self.starts.tasks.at((Self::known(path) * self.capacity.tasks + index) * P::SHAPE.task_words())
     }
 
     #[inline(always)]
     pub fn frame(&self, slot: u32) -> Local {
-        self.local.at(self.layout.frames).at(slot * P::SHAPE.frame_words())
+        self.starts.frames.at(slot * P::SHAPE.frame_words())
     }
 
     #[inline(always)]
     pub fn range(&self, index: u32) -> Local {
-        self.local.at(self.layout.ranges).at(index * Range::WORDS)
+        self.starts.ranges.at(index * Range::WORDS)
     }
 
     #[inline(always)]
     pub fn free_entry(&self, index: u32) -> Local {
-        self.local.at(self.layout.free).at(index)
+        self.starts.free.at(index)
     }
 
     #[inline(always)]
     pub fn ready_entry(&self, path: u32, index: u32) -> Local {
-        self.local.at(self.layout.ready).at(Self::known(path) * self.layout.ready_capacity + index)
+        self.starts.ready.at(Self::known(path) * self.ready_capacity + index)
     }
 
     #[inline(always)]
     pub fn owed_entry(&self, index: u32) -> Local {
-        self.local.at(self.layout.owed).at(index)
+        self.starts.owed.at(index)
     }
 
     #[inline(always)]

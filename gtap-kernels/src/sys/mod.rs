@@ -47,7 +47,7 @@ impl Lane {
     /// How many lanes of `mask` come before this one.
     #[inline(always)]
     pub fn rank(self, mask: Mask) -> u32 {
-        (mask & self.before()).count_ones()
+        (mask & ((1 << self.0) - 1)).count_ones()
     }
 }
 
@@ -76,7 +76,8 @@ pub trait Atomics: Copy {
 pub fn spread(count: u32, mut f: impl FnMut(u32)) {
     let mut base = 0;
     while base < count {
-        first(count - base, |lane| f(base + lane.index()));
+        rolled();
+        first(count - base, |lane| f(opaque(base) + lane.index()));
         base += LANES;
     }
 }

@@ -166,7 +166,7 @@ impl<B: Body> Loop<B> {
         results::write(Context::pool(), block.at, input);
         port.range(tasks, block.at, Form::new(Source::Loop, path, input_words, stride));
         let block = block.into_word();
-        port.state().spent = block;
+        port.state().request_mut().spent = block;
         [block, tasks]
     }
 

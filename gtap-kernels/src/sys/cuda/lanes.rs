@@ -1,20 +1,26 @@
 //! Warp collectives. All 32 lanes must call each one.
+//!
+//! They are LLVM's intrinsics, not inline assembly, which rustc does not mark as convergent: the
+//! compiler would copy a vote into both arms of a branch, and the warp would run it in halves.
 
-use core::arch::asm;
 use core::ops::{Index, IndexMut};
 
 use crate::sys::{Lane, Mask};
 
-#[inline(always)]
-fn this_lane() -> Lane {
-    Lane(special!("laneid"))
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+    safe fn lane_id() -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote(lanes: Mask, yes: bool) -> Mask;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_among(lanes: Mask, value: u32, from: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn barrier(lanes: Mask);
 }
 
-impl Lane {
-    #[inline(always)]
-    pub(in crate::sys) fn before(self) -> Mask {
-        special!("lanemask_lt")
-    }
+#[inline(always)]
+fn this_lane() -> Lane {
+    Lane(lane_id())
 }
 
 /// Runs `f` on every lane.
@@ -34,14 +40,9 @@ pub fn first(count: u32, mut f: impl FnMut(Lane)) {
 /// The lanes on which `f` holds. It does not order memory. A lane that has exited votes no.
 #[inline(always)]
 pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {
-    let vote = u32::from(f(this_lane()));
-    let mask;
-    // SAFETY: a vote touches no memory.
-    unsafe {
-        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, 0xffffffff; }}",
-            out(reg32) mask, in(reg32) vote, options(nomem, nostack));
-    }
-    mask
+    let yes = f(this_lane());
+    // A vote that no lane can win takes the code that depends on it with it.
+    if core::intrinsics::is_val_statically_known(yes) && !yes { 0 } else { vote(Mask::MAX, yes) }
 }
 
 /// Runs `f` on lane 0 and gives every lane its result.
@@ -57,22 +58,21 @@ pub fn leader64(f: impl FnOnce() -> u64) -> u64 {
     u64::from(shuffle((value >> 32) as u32, 0)) << 32 | u64::from(shuffle(value as u32, 0))
 }
 
+/// A value that every lane already has. Saying so lets ptxas drop its checks for a divided warp.
+#[inline(always)]
+pub fn uniform(value: u32) -> u32 {
+    shuffle(value, 0)
+}
+
 /// Orders the lanes' memory accesses before it against those after it.
 #[inline(always)]
 pub fn sync() {
-    // SAFETY: a warp barrier touches no memory.
-    unsafe { asm!("bar.warp.sync 0xffffffff;", options(nostack)) }
+    barrier(Mask::MAX);
 }
 
 #[inline(always)]
 fn shuffle(value: u32, from: u32) -> u32 {
-    let result;
-    // SAFETY: a shuffle touches no memory.
-    unsafe {
-        asm!("shfl.sync.idx.b32 {}, {}, {}, 31, 0xffffffff;",
-            out(reg32) result, in(reg32) value, in(reg32) from, options(nomem, nostack));
-    }
-    result
+    shuffle_among(Mask::MAX, value, from, 31)
 }
 
 /// Of the lanes that are here together with the same `key`: how many, for the first of them.
@@ -82,7 +82,7 @@ pub fn company(key: u64) -> Option<u32> {
     let mask: Mask;
     // SAFETY: neither instruction touches memory, and the mask names only running lanes.
     unsafe {
-        asm!("{{ .reg .b32 m; activemask.b32 m; match.any.sync.b64 {}, {}, m; }} // gtap recorder",
+        core::arch::asm!("{{ .reg .b32 m; activemask.b32 m; match.any.sync.b64 {}, {}, m; }} // gtap recorder",
             out(reg32) mask, in(reg64) key, options(nomem, nostack));
     }
     (this_lane().rank(mask) == 0).then(|| mask.count_ones())

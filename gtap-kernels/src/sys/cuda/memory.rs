@@ -48,6 +48,14 @@ impl Local {
         Self(self.0 + 4 * words)
     }
 
+    /// The same address, kept in a register: the compiler would rebuild it from its parts at each use.
+    #[inline(always)]
+    pub fn pinned(mut self) -> Self {
+        // SAFETY: it does nothing.
+        unsafe { asm!("mov.b32 {0}, {0};", inout(reg32) self.0, options(pure, nomem, nostack)) };
+        self
+    }
+
     #[inline(always)]
     pub fn word(self) -> Word {
         let value;

@@ -1,7 +1,7 @@
 //! The seam on an NVIDIA GPU, as inline PTX.
 //!
-//! rustc does not mark inline assembly as convergent, so every warp operation names its lanes and
-//! every barrier is the unaligned form: both stay correct if the compiler duplicates them.
+//! rustc does not mark inline assembly as convergent, so every block barrier is the unaligned form,
+//! which stays correct if the compiler duplicates it.
 
 /// Reads a 32-bit special register that is constant for the life of a thread.
 macro_rules! special {
@@ -97,6 +97,21 @@ pub fn read_host_flag(address: u64) -> u32 {
 pub fn abandon() -> ! {
     // SAFETY: the run is over, and nothing of this thread's is read again.
     unsafe { asm!("exit;", options(noreturn, nostack)) }
+}
+
+/// The same number, unknown to the compiler, so that it neither unrolls nor hoists by it.
+#[inline(always)]
+pub fn opaque(mut value: u32) -> u32 {
+    // SAFETY: it does nothing.
+    unsafe { asm!("mov.b32 {0}, {0};", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// Keeps the loop that it is called in from being unrolled, where that would only cost registers.
+#[inline(always)]
+pub fn rolled() {
+    // SAFETY: it does nothing. ptxas obeys the directive, and LLVM cannot count through `opaque`.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
 }
 
 /// Runs `work`, which a fault may cut short.

@@ -5,13 +5,6 @@ use core::ops::{Index, IndexMut};
 
 use crate::sys::{LANES, Lane, Mask};
 
-impl Lane {
-    #[inline(always)]
-    pub(in crate::sys) fn before(self) -> Mask {
-        (1 << self.0) - 1
-    }
-}
-
 /// Runs `f` on every lane.
 #[inline(always)]
 pub fn each(f: impl FnMut(Lane)) {
@@ -40,6 +33,12 @@ pub fn leader(f: impl FnOnce() -> u32) -> u32 {
 #[inline(always)]
 pub fn leader64(f: impl FnOnce() -> u64) -> u64 {
     f()
+}
+
+/// A value that every lane already has.
+#[inline(always)]
+pub fn uniform(value: u32) -> u32 {
+    value
 }
 
 /// Orders the lanes' memory accesses, which one thread's program order already does.

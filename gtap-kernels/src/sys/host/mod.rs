@@ -133,6 +133,15 @@ pub fn count_storage(granules: i64) {
     simulated(|simulator| simulator.count_storage(granules));
 }
 
+/// The same number. Registers are not scarce here.
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    value
+}
+
+#[inline(always)]
+pub fn rolled() {}
+
 /// Prints one line.
 pub fn print(text: fmt::Arguments<'_>) {
     std::println!("{text}");
