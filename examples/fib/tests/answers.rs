@@ -1,0 +1,35 @@
+//! Each form of Fibonacci against a loop.
+
+use fib::{FIB, FIB_BY_BLOCKS, FIB_WITH_CUTOFF, fib, fib_by_blocks, fib_with_cutoff, reference};
+use gtap_runtime::{Backend, Config, Runtime};
+
+fn assert_all_forms(config: &Config, n: u8, cutoff: u8) {
+    let runtime = |program| Runtime::new(program, config.clone()).unwrap();
+    let (expected, mut plain, mut with_cutoff) = (reference(n.into()), runtime(FIB), runtime(FIB_WITH_CUTOFF));
+    assert_eq!(plain.run(fib(n.into())).unwrap(), expected);
+    assert_eq!(plain.stats().unwrap().tasks, 2 * reference(u32::from(n) + 1) - 1);
+    for queues in 1..=3 {
+        assert_eq!(with_cutoff.run(fib_with_cutoff(n, cutoff, queues)).unwrap(), expected);
+    }
+    assert_eq!(runtime(FIB_BY_BLOCKS).run(fib_by_blocks(n.into(), cutoff.into())).unwrap(), expected);
+}
+
+#[test]
+fn the_reference_gives_known_numbers() {
+    assert_eq!([0, 1, 2, 40, 93].map(reference), [0, 1, 1, 102_334_155, 12_200_160_415_121_876_738]);
+}
+
+#[test]
+fn all_forms_agree() {
+    for (n, cutoff) in [(0, 0), (1, 5), (2, 0), (10, 0), (19, 9)] {
+        assert_all_forms(&Config::default().backend(Backend::Cpu).workers(3), n, cutoff);
+    }
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_computes_fib_40_in_all_forms() {
+    assert_all_forms(&Config::default().backend(Backend::Cuda), 40, 14);
+    assert_all_forms(&Config::default().backend(Backend::Cuda), 25, 0);
+}

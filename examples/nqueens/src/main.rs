@@ -1,0 +1,38 @@
+//! Runs N-Queens from the command line.
+
+#![forbid(unsafe_code)]
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use example_common::{Context, Options, Result, Runner, check};
+use gtap_runtime::Config;
+use nqueens::{Board, NQUEENS, reference, solutions};
+
+/// The counts for boards from this size up, which take the host long, are from OEIS A000170.
+const FIRST_KNOWN: u32 = 14;
+const KNOWN: [u64; 7] = [365_596, 2_279_184, 14_772_512, 95_815_104, 666_090_624, 4_968_057_848, 39_029_188_884];
+
+/// Counts the ways to place N queens on an N by N board so that none attacks another.
+#[derive(Parser)]
+struct Arguments {
+    /// The board's size, up to 20
+    n: u32,
+    /// The last row, from 0, in which each placement is a task
+    #[arg(long, value_name = "C", default_value_t = 7)]
+    cutoff: u8,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    example_common::main(run)
+}
+
+fn run(Arguments { n, cutoff, options }: Arguments) -> Result<()> {
+    let board = Board::empty(n).with_context(|| format!("N cannot be {n}: it must be at most {}", Board::MOST))?;
+    let mut runner = Runner::new(NQUEENS, Config::default(), &options)?;
+    let count = runner.measure(|runtime| runtime.run(solutions(board, u32::from(cutoff) + 1)))?;
+    check(count, n.checked_sub(FIRST_KNOWN).map_or_else(|| reference(board), |index| KNOWN[index as usize]))?;
+    runner.report(count)
+}
