@@ -56,7 +56,7 @@ pub use wait::{
 ///
 /// On the GPU a line is cut at 255 bytes, appears when the run ends, and makes the kernel slower.
 #[macro_export]
-macro_rules! println {
+macro_rules! task_println {
     ($($arguments:tt)*) => {
         $crate::__private::print(::core::format_args!($($arguments)*))
     };

@@ -67,7 +67,9 @@ impl<P: Tasks> Visitor for Run<'_, P> {
         self.batch.path < place.first_path + T::QUEUES
     }
 
-    #[inline(always)]
+    /// It is inlined late, not `always`: optimised outside the scheduler's loop first, its variables
+    /// that some lanes leave unset are not taken to carry values from one batch to the next.
+    #[inline]
     fn visit<T: Function<Output: 'static>>(self, place: Place) {
         let path = if T::QUEUES == 1 { place.first_path } else { self.batch.path };
         // Starts and resumes each get code of their own, without the other's branches, but one slot.

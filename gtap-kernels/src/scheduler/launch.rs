@@ -48,7 +48,10 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
         sys::first(1, |_| start_clock(context, settings.timeout_ns));
         P::List::dispatch(Place::FIRST, Root { launch, tier: &mut worker.tier });
     }
-    sys::contain(|| _ = worker.work());
+    sys::contain(
+        #[inline(always)]
+        || _ = worker.work(),
+    );
     worker.finish();
     if P::SHAPE.is_block_mode() {
         sys::block::dismiss();

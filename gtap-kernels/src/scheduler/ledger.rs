@@ -56,7 +56,7 @@ impl Ledger {
     #[inline(always)]
     pub fn set<const N: usize>(self, notes: [(Note, u32); N]) {
         sys::sync();
-        sys::first(1, |_| notes.into_iter().for_each(|(note, value)| self.0.at(NOTES + note as u32).set(value)));
+        sys::first(1, |_| (0..N).for_each(|index| self.0.at(NOTES + notes[index].0 as u32).set(notes[index].1)));
         sys::sync();
     }
 

@@ -66,7 +66,8 @@ struct Worker<P> {
     recorder: Recorder,
 }
 
-/// Does whatever must come before the next batch, and gives that batch.
+/// Does whatever must come before the next batch, and gives that batch: an empty one if ranges
+/// are to be expanded first.
 ///
 /// Each step starts from the worker as it was parked, and leaves it so. The compiler then has nothing
 /// to keep in registers between these rare steps and task code.
@@ -108,15 +109,17 @@ impl<P: Tasks> Worker<P> {
         loop {
             let mut batch = self.full_batch();
             if !(self.is_calm() & (batch.count > 0)) {
-                if P::SHAPE.ranges != 0 && self.tier.ranges > 0 && self.is_calm() {
+                if !(P::SHAPE.ranges != 0 && self.tier.ranges > 0 && self.is_calm()) {
+                    self.bank_tally();
+                    self.park();
+                    let next = errand::<P>();
+                    *self = Self::unpark();
+                    batch = next?;
+                }
+                if P::SHAPE.ranges != 0 && batch.count == 0 {
                     self.expand();
                     continue;
                 }
-                self.bank_tally();
-                self.park();
-                let next = errand::<P>();
-                *self = Self::unpark();
-                batch = next?;
             }
             self.run(batch)?;
         }
@@ -130,7 +133,7 @@ impl<P: Tasks> Worker<P> {
     }
 
     /// Takes one step towards the next batch, or gives it. Each step has one call site, to be inlined at.
-    #[inline(always)]
+    #[inline]
     fn step(&mut self) -> Result<Option<Batch>, Ended> {
         match self.next_step() {
             Step::Run(batch) => return Ok(Some(batch)),
@@ -138,8 +141,8 @@ impl<P: Tasks> Worker<P> {
             Step::Settle => self.settle(),
             Step::Publish(what) => self.publish(what)?,
             Step::Give(gift) => self.give(gift)?,
-            Step::Expand if P::SHAPE.ranges != 0 => self.expand(),
-            Step::Expand | Step::Adopt => self.adopt_detached(),
+            Step::Expand => return Ok(Some(Batch { path: 0, resume: false, count: 0 })),
+            Step::Adopt => self.adopt_detached(),
             step @ (Step::Refill | Step::Steal) => {
                 let packet = if matches!(step, Step::Steal) { self.steal()? } else { self.pop_packet(Note::Newest) };
                 self.unpack(packet);
@@ -181,18 +184,13 @@ impl<P: Tasks> Worker<P> {
         sys::sync();
         let count = |count| self.ledger().count(count);
         sys::among(living & living.wrapping_neg(), |_| {
-            for (at, count) in [
-                (word_of!(Report, tasks), count(Count::Started)),
-                (word_of!(Report, segments), count(Count::Started) + count(Count::Resumed)),
-                (word_of!(Report, batches), count(Count::Batches)),
-                (word_of!(Report, steals), count(Count::Steals)),
-                (word_of!(Report, overflows), count(Count::Overflows)),
-                (word_of!(Report, arenas_used), local.at(worker::ARENA).get().into()),
-            ] {
-                if count > 0 {
-                    pool.add64(at, count);
-                }
-            }
+            let report = |at, count| _ = (count > 0).then(|| pool.add64(at, count));
+            report(word_of!(Report, tasks), count(Count::Started));
+            report(word_of!(Report, segments), count(Count::Started) + count(Count::Resumed));
+            report(word_of!(Report, batches), count(Count::Batches));
+            report(word_of!(Report, steals), count(Count::Steals));
+            report(word_of!(Report, overflows), count(Count::Overflows));
+            report(word_of!(Report, arenas_used), local.at(worker::ARENA).get().into());
         });
         self.recorder.finish(living, self.ledger());
     }

@@ -100,12 +100,15 @@ impl<P: Tasks> Worker<P> {
         }
         if (self.timer.late != 0) | (self.ledger().get(Note::Wanted) > 0) {
             let offer = self.offer();
-            if core::mem::take(&mut self.timer.late) != 0 {
+            let late = core::mem::take(&mut self.timer.late) != 0;
+            if late && self.ledger().get(Note::Wanted) == 0 {
                 // A look costs a trip to memory: skip it, for a while, with nothing to give.
                 if offer.is_some() || sys::leader(sys::ticks).wrapping_sub(self.timer.looked) >= PERIOD {
                     return Step::Look;
                 }
             } else if let Some(step) = offer {
+                // After expanding, the worker comes back to go on giving.
+                self.timer.late = matches!(step, Step::Expand).into();
                 return step;
             }
             self.ledger().set([(Note::Wanted, 0)]);

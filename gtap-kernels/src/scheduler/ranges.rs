@@ -27,7 +27,7 @@ impl Arrival {
 
 impl<P: Tasks> Worker<P> {
     /// Takes a batch of children from the newest ranges.
-    #[inline(always)]
+    #[inline]
     pub(super) fn expand(&mut self) {
         let (batch, ranges) = (P::SHAPE.batch, self.tier.ranges);
         let newest = |depth: u32| self.tier.range(ranges - 1 - depth);
@@ -41,7 +41,8 @@ impl<P: Tasks> Worker<P> {
 
         // Child `c` belongs to the first range whose running total is above `c`.
         let mut depths = PerLane::new(|_| 0);
-        for step in [16, 8, 4, 2, 1] {
+        for bit in 0..LANES.ilog2() {
+            let step = (LANES / 2) >> bit;
             let end = ends.gather(|lane| depths[lane] + step - 1);
             sys::each(|lane| depths[lane] += if end[lane] <= lane.index() { step } else { 0 });
         }

@@ -86,7 +86,8 @@ pub fn spread(count: u32, mut f: impl FnMut(u32)) {
 #[inline(always)]
 pub fn running_sum(values: &PerLane<u32>) -> PerLane<u32> {
     let mut sums = PerLane::new(|lane| values[lane]);
-    for step in [1, 2, 4, 8, 16] {
+    for bit in 0..LANES.ilog2() {
+        let step = 1 << bit;
         let earlier = sums.gather(|lane| lane.index().wrapping_sub(step));
         each(|lane| sums[lane] += if lane.index() >= step { earlier[lane] } else { 0 });
     }
