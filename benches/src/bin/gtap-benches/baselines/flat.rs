@@ -1,0 +1,37 @@
+//! The rows of the kernels that use no scheduler. Only a build with `cuda` can launch them.
+
+#![cfg_attr(not(feature = "cuda"), expect(unused_variables))]
+
+use nqueens::Board;
+
+use super::{FLAT, NO_GPU, STEPPED};
+use crate::bench::{Bench, Input};
+use crate::workloads::graphs::Solved;
+
+/// A row that calls a method of [`Gpu`](super::gpu::Gpu).
+macro_rules! row {
+    ($workload:expr, $system:expr, $($call:tt)*) => {
+        Bench::baseline($workload, $system, move |rig| match rig.device.ordinal {
+            #[cfg(feature = "cuda")]
+            Some(ordinal) => super::gpu::Gpu::open(ordinal)?.$($call)*,
+            _ => Err(NO_GPU.into()),
+        })
+    };
+}
+
+/// The serial searches below `rows`, from a list of boards that the host makes beforehand.
+pub fn queens(workload: &str, board: Board, rows: u32, expected: u64) -> Bench {
+    row!(workload, FLAT, queens(&super::cpu::boards_after(board, rows), expected))
+}
+
+pub fn hashes(workload: &str, count: u32) -> Bench {
+    row!(workload, FLAT, hashes(count))
+}
+
+pub fn bfs(workload: &str, data: Input<Solved<u32>>) -> Bench {
+    row!(workload, STEPPED, bfs(&data))
+}
+
+pub fn pagerank(workload: &str, data: Input<Solved<f64>>) -> Bench {
+    row!(workload, STEPPED, pagerank(&data))
+}

@@ -1,0 +1,25 @@
+//! Every row of the suite. A workload's name holds its size, so a quick run meets no real target.
+
+mod fibonacci;
+pub mod graphs;
+mod searches;
+mod sorts;
+mod stress;
+mod trees;
+
+use crate::bench::{Bench, Rig};
+
+pub fn all(rig: &Rig) -> Vec<Bench> {
+    let families = [
+        fibonacci::rows,
+        searches::queens,
+        sorts::rows,
+        trees::rows,
+        searches::unbalanced_trees,
+        stress::rows,
+        graphs::rows,
+        fibonacci::on_the_cpu,
+        fibonacci::scaling,
+    ];
+    families.into_iter().flat_map(|rows| rows(rig)).collect()
+}

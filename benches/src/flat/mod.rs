@@ -1,0 +1,6 @@
+//! Ordinary kernels, as baselines. Each trusts its launch for the sizes of its buffers.
+
+mod bfs;
+mod limits;
+mod pagerank;
+mod ptx;
