@@ -6,8 +6,8 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::{Arc, Weak};
+use std::{fmt, ptr};
 
 use gtap_kernels::Pod;
 use parking_lot::Mutex;
@@ -49,8 +49,7 @@ pub struct Device {
     pub phases: Phases,
 }
 
-/// Every live allocation by device and address, so that a view leads back to its own. The lock also
-/// makes each submission's reading and replacing of fences one step.
+/// Every live allocation by device and address, so that a view leads back to its own.
 static LIVE: Mutex<BTreeMap<(Option<u32>, u64), Weak<Allocation>>> = Mutex::new(BTreeMap::new());
 
 impl Device {
@@ -136,12 +135,16 @@ impl Device {
         if allocations.iter().any(|allocation| allocation.device.info.ordinal != self.info.ordinal) {
             return Err(Error::Foreign { what: "buffer" });
         }
-        let _one_step = LIVE.lock();
-        let lasts = || allocations.iter().map(|allocation| &allocation.last).chain([&stream.last]);
-        let earlier = lasts().filter_map(|last| last.lock().clone()).collect();
+        // Holding all the locks makes reading and replacing the fences one step, and taking them in
+        // order of address rules out deadlock. A copy to ordinary host memory blocks meanwhile.
+        let mut lasts = Vec::from_iter(allocations.iter().map(|allocation| &allocation.last).chain([&stream.last]));
+        lasts.sort_by_key(|last| ptr::from_ref(*last));
+        lasts.dedup_by_key(|last| ptr::from_ref(*last));
+        let mut lasts = Vec::from_iter(lasts.into_iter().map(Mutex::lock));
+        let earlier = lasts.iter().filter_map(|last| Option::clone(last)).collect();
         // SAFETY: every other use of the allocations waits for the fence stored below.
         let fence = unsafe { self.driver.submit(stream.raw, earlier, commands) }?;
-        lasts().for_each(|last| *last.lock() = Some(fence.clone()));
+        lasts.iter_mut().for_each(|last| **last = Some(fence.clone()));
         Ok(fence)
     }
 }
@@ -170,6 +173,8 @@ impl Allocation {
     /// # Safety
     /// The command touches only this allocation, and memory that the caller has borrowed.
     pub unsafe fn execute(&self, command: Command) -> Result<()> {
+        // Waiting here, and not inside the driver's copy, keeps no lock from other threads.
+        self.wait()?;
         // A stream of its own, so that it never waits behind work on other memory.
         let stream = Stream::new(&self.device)?;
         // SAFETY: the caller's promise.

@@ -40,6 +40,7 @@ struct Runs {
 pub struct Prepared {
     pub runnable: Arc<dyn Runnable>,
     pub flag: CancelFlag,
+    pub is_captured: bool,
     buffers: Vec<Arc<Allocation>>,
 }
 
@@ -111,7 +112,12 @@ impl Engine {
             Launch { settings: Settings { root, cancel: flag.address(), ..self.settings }, ..Launch::zeroed() };
         // The run becomes the owner of the arguments.
         let buffers = memory::encode(&self.device, &*ManuallyDrop::new(task_of(call)), &mut launch.arguments)?;
-        Ok(Arc::new(Prepared { runnable: self.kernel.prepare(&launch, captured)?, flag, buffers }))
+        Ok(Arc::new(Prepared {
+            runnable: self.kernel.prepare(&launch, captured)?,
+            flag,
+            is_captured: captured,
+            buffers,
+        }))
     }
 
     /// The caller keeps `prepared`, and what this gives, until the run has ended.

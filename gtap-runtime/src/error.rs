@@ -92,6 +92,10 @@ pub enum Error {
     #[error("the stream is being captured: use `Runtime::capture`, and add its graph to yours as a child")]
     StreamIsCapturing,
 
+    /// The root of a captured run returned a view, which another replay could return again.
+    #[error("a captured run cannot return a view, since each replay would lend the same elements: return indices")]
+    ViewFromReplay,
+
     /// The operating system refused a thread.
     #[error("cannot start a thread for the CPU back end ({0}): lower `workers` or `stack_size`")]
     Thread(std::io::Error),

@@ -4,12 +4,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, Weak};
 
-use gtap_kernels::__private::Decoder;
+use gtap_kernels::__private::{Decoder, Encoder};
 use gtap_kernels::Data;
 use gtap_kernels::abi::HOST_HANDLE;
 
 use crate::engine::{Engine, Prepared, Started};
-use crate::{Result, Stats, Stream};
+use crate::{Error, Result, Stats, Stream};
 
 /// A run in progress, from [`Runtime::launch`](crate::Runtime::launch) or [`Graph::replay`].
 ///
@@ -35,7 +35,7 @@ impl<R: Data> Running<R> {
         self.started.fence.is_done()
     }
 
-    /// Asks the run to stop. Unless it finishes first, `wait` gives [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Asks the run to stop. Unless it finishes first, `wait` gives [`Error::Cancelled`].
     ///
     /// Replays of one graph share their flag, so any others that are in progress may stop too.
     pub fn cancel(&self) {
@@ -45,11 +45,15 @@ impl<R: Data> Running<R> {
     /// Waits for the run, and for nothing later on its stream or on any other.
     ///
     /// # Errors
-    /// As for [`Runtime::run`](crate::Runtime::run).
+    /// As for [`Runtime::run`](crate::Runtime::run), and if the result of a replay holds a view.
     pub fn wait(self) -> Result<R> {
         let words = self.engine.result(&self.started.finish()?.report)?;
         // SAFETY: the root, or `stop`, encoded an `R`; this consumes the only handle on it.
-        Ok(unsafe { Decoder::read(words, HOST_HANDLE) })
+        let result = unsafe { Decoder::read(words, HOST_HANDLE) };
+        // Each replay could give another view of the same elements.
+        let mut holds_view = false;
+        Encoder::write(&result, &mut [], &mut |_| holds_view = true);
+        if holds_view && self.prepared.is_captured { Err(Error::ViewFromReplay) } else { Ok(result) }
     }
 
     /// Waits for the run, and gives its statistics.

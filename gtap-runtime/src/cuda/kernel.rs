@@ -12,7 +12,7 @@ use super::api::{self, Context, Handle, Owned, call, get};
 use super::grid::{Fitter, Limits};
 use crate::backend::{Kernel, Runnable};
 use crate::plan::{self, Plan};
-use crate::{Config, Error, Result};
+use crate::{Config, Error, Result, ptx};
 
 const JIT_MAX_REGISTERS: u32 = 0;
 const JIT_ERROR_LOG: u32 = 5;
@@ -46,7 +46,11 @@ pub fn load(context: &Arc<Context>, limits: Limits, program: &Parts, config: &Co
         load_error("it has none: call `gtap_build::compile_tasks()` from the build.rs of the package that declares it")
     })?;
     let threads = plan::block_threads(config, &program.shape).max(config.block_size.unwrap_or(32));
-    let module = compile(context, ptx, (REGISTERS / threads.next_multiple_of(128) / 8 * 8).min(255))?;
+    let module = compile(
+        context,
+        &ptx::with_one_program(ptx, program.entry),
+        (REGISTERS / threads.next_multiple_of(128) / 8 * 8).min(255),
+    )?;
     let (function, shape) = find_kernel(&module, program)?;
     if let Some(bytes) = config.stack_size {
         raise_stack_limit(bytes)?;
