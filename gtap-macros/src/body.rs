@@ -45,7 +45,8 @@ impl Rewriter {
         self.waits.push(looks_like);
         let (port, site) = (port(), self.waits.len() as u32);
         let [value, landing] = ["wait", "landing"].map(|name| Ident::new(name, Span::mixed_site().located_at(span)));
-        let submit = quote_spanned!(Span::mixed_site().located_at(span)=> #port.submit(#value, &mut #landing, #site));
+        // The user's own span makes a fault name the line of the `.await`, also inside a macro.
+        let submit = quote_spanned!(span=> #port.submit(#value, &mut #landing, #site));
         let empty = quote_spanned!(Span::mixed_site().located_at(span)=> ::gtap_kernels::__private::Landing::empty());
         quote! {
             match #wait {

@@ -1,0 +1,64 @@
+//! Parallel loops and reductions, in thread mode.
+
+use core::ops::Range;
+
+use gtap_kernels::{Cells, Element, ElementMut, View, ViewMut, for_each, map, program, reduce, task};
+
+use crate::mix;
+use crate::tree::concatenate;
+
+#[task(each)]
+pub async fn add_index(mut value: ElementMut<'_, u32>, times: u32) {
+    *value += times * value.index() as u32;
+}
+
+#[task]
+pub async fn add_indices(values: ViewMut<'_, u32>, times: u32) {
+    for_each(values, add_index(times)).await;
+}
+
+/// An element of a size that takes several pieces to write.
+pub type Entry = [u16; 3];
+
+#[task(each)]
+pub async fn invert_one(target: Element<'_, u32>, inverse: Cells<'_, Entry>) {
+    inverse.set(*target as usize, [target.index() as u16, *target as u16, 9]);
+}
+
+/// Inverts a permutation, and reads one entry back.
+#[task]
+pub async fn invert(permutation: ViewMut<'_, u32>, inverse: ViewMut<'_, Entry>) -> Entry {
+    let inverse = inverse.into_cells();
+    for_each(permutation.into_view(), invert_one(inverse)).await;
+    inverse.get(0)
+}
+
+program!(pub LOOPS: add_index, add_indices, invert_one, invert);
+
+#[task(each, reduce = concatenate)]
+pub async fn hash_one(number: i64) -> (u32, u32) {
+    (mix(number as u32, (number >> 32) as u32), 31)
+}
+
+#[task]
+pub async fn hash_by_reduce(numbers: Range<i64>) -> Option<(u32, u32)> {
+    reduce(numbers, hash_one()).await
+}
+
+#[task]
+pub async fn hash_by_map(numbers: Range<i64>) -> (usize, Option<(u32, u32)>) {
+    let results = map(numbers, hash_one()).await;
+    (results.len(), results.reduce(concatenate))
+}
+
+#[task(each, reduce = |a, b| a + b)]
+pub async fn term(value: Element<'_, f32>) -> f32 {
+    *value
+}
+
+#[task]
+pub async fn sum(values: View<'_, f32>) -> Option<f32> {
+    reduce(values, term()).await
+}
+
+program!(pub REDUCTIONS: hash_one, hash_by_reduce, hash_by_map, term, sum);

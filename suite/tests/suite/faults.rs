@@ -1,0 +1,151 @@
+//! Every fault is an error that says what happened, and the next run works.
+
+use std::time::Instant;
+
+use gtap_runtime::{Backend, Error, Fault, FaultKind, Result, Runtime};
+use gtap_suite::collectives::{Dissent, disagree};
+use gtap_suite::memory::{ATOMICS, sum_primes};
+use gtap_suite::trouble::{Misstep, SOURCE};
+
+use crate::collectives::with_blocks_of;
+use crate::support::*;
+
+tests! {
+    both: each_fault_names_its_task_line_and_cause, a_full_append_list_faults, threads_that_disagree_fault,
+        running_out_of_task_memory_names_the_budget, a_fault_in_a_replay_is_reported,
+        a_larger_stack_holds_deep_recursion, overrunning_the_stack_names_the_setting;
+}
+
+/// A misstep, what the line at fault holds, and what the error says.
+const CASES: [(Misstep, &str, &str); 10] = [
+    (Misstep::Index, "Misstep::Index", "the len is 2 but the index is 8"),
+    (Misstep::Assert, "Misstep::Assert", "2 cells are too many"),
+    (Misstep::Unwrap, "Misstep::Unwrap", "`Option::unwrap()` on a `None`"),
+    (Misstep::FullScratch, "Misstep::FullScratch", "the scratch is full"),
+    (Misstep::MakeLasting, "Misstep::MakeLasting", "only the host can make a `Lasting`"),
+    (Misstep::HiddenAwait, "", "await it outside the macro"),
+    (Misstep::Queue, "Misstep::Queue", "queue index 5 is out of range"),
+    (Misstep::StopWithAnotherType, "Misstep::StopWithAnotherType", "not of the root task's result type"),
+    (Misstep::SpawnUnlisted, "Misstep::SpawnUnlisted", "`gtap_suite::trouble::unlisted`, which the program does not"),
+    (Misstep::TooManyItems, "Misstep::TooManyItems", "2147483648 children"),
+];
+
+#[track_caller]
+fn assert_explained(fault: &Fault, on: Backend, line_holds: &str, message: &str) {
+    assert!(fault.task.starts_with("gtap_suite::trouble::") && fault.task.ends_with("::leaves"), "{fault}");
+    if !line_holds.is_empty() {
+        let location = fault.location.as_ref().unwrap();
+        let line = SOURCE.lines().nth(location.line as usize - 1).unwrap_or_default();
+        assert!(location.file.ends_with("trouble.rs") && line.contains(line_holds), "{fault}");
+    }
+    let may_lack_message = on == Backend::Cuda && !cfg!(debug_assertions);
+    let message = match fault.kind {
+        FaultKind::Panic { message: None, .. } if may_lack_message => "GTAP_PANIC_MESSAGES=1",
+        _ => message,
+    };
+    assert!(fault.to_string().contains(message), "{fault}");
+}
+
+fn each_fault_names_its_task_line_and_cause(on: Backend) -> Result<()> {
+    in_each_mode!(trouble, {
+        let (mut runtime, deep) = (runtime(PROGRAM, on)?, if IS_BLOCK_MODE { 6 } else { 12 });
+        for (depth, (misstep, line_holds, message)) in [0, deep].into_iter().flat_map(|d| CASES.map(|case| (d, case))) {
+            let mut cells = runtime.zeroed(2)?;
+            assert_explained(&fault_of(runtime.run(leaves(depth, misstep, cells.cells()))), on, line_holds, message);
+            assert_eq!(cells.to_vec()?, [77, 0], "{misstep:?}");
+            assert_eq!(runtime.run(leaves(depth, Misstep::None, cells.cells()))?, 1 << depth, "after {misstep:?}");
+        }
+    });
+    Ok(())
+}
+
+fn a_full_append_list_faults(on: Backend) -> Result<()> {
+    let fault = fault_of(runtime(ATOMICS, on)?.run(sum_primes(1000, 167)));
+    assert!(fault.task.ends_with("keep_if_prime") && matches!(fault.kind, FaultKind::Panic { .. }), "{fault}");
+    Ok(())
+}
+
+fn threads_that_disagree_fault(on: Backend) -> Result<()> {
+    use Dissent::*;
+
+    let mut runtime = with_blocks_of(96, on)?;
+    for dissenter in [0, 1, 32, 95] {
+        for dissent in [Return, SkipBarrier, OtherBarrier, SkipWait, OtherWait, Panic] {
+            let fault = fault_of(runtime.run(disagree(dissenter, dissent)));
+            assert_eq!(fault.task, "gtap_suite::collectives::disagree");
+            assert_eq!(fault.kind == FaultKind::Disagreement, dissent != Panic, "{dissenter}, {dissent:?}: {fault}");
+            assert_eq!(runtime.run(disagree(dissenter, None))?, 4);
+        }
+    }
+    Ok(())
+}
+
+fn running_out_of_task_memory_names_the_budget(on: Backend) -> Result<()> {
+    in_each_mode!(trouble, {
+        let budget = size(on, 2 << 20, 256 << 20);
+        let mut runtime = Runtime::new(PROGRAM, config(on).memory_budget(budget))?;
+        let (mut cells, start) = (runtime.zeroed(1)?, Instant::now());
+        let result = runtime.run(endless());
+        println!("endless recursion filled {budget} bytes and was reported in {:?}", start.elapsed());
+        assert!(
+            matches!(result, Err(Error::TaskMemory { budget: told, used, .. }) if told == budget && used > budget / 2),
+            "{result:?}"
+        );
+        assert_refused(result, &["MiB", "`memory_budget`", "GTAP_MEMORY_BUDGET"]);
+        let result = runtime.run(leaves(5, Misstep::HugeScratch, cells.cells()));
+        assert!(matches!(result, Err(Error::TaskMemory { requested: 0x800_0000_0000, .. })), "{result:?}");
+        assert_eq!(runtime.run(leaves(5, Misstep::None, cells.cells()))?, 32);
+    });
+    Ok(())
+}
+
+fn a_fault_in_a_replay_is_reported(on: Backend) -> Result<()> {
+    in_each_mode!(trouble, {
+        let mut runtime = runtime(PROGRAM, on)?;
+        let (mut cells, stream) = (runtime.zeroed(2)?, runtime.stream()?);
+        let bad = runtime.capture(leaves(5, Misstep::Index, cells.cells()))?;
+        let good = runtime.capture(leaves(5, Misstep::None, cells.cells()))?;
+        for _ in 0..2 {
+            let (first, second) = (bad.replay(&stream)?, good.replay(&stream)?);
+            assert_eq!(second.wait()?, 32);
+            assert_explained(&fault_of(first.wait()), on, CASES[0].1, CASES[0].2);
+        }
+    });
+    Ok(())
+}
+
+/// In a process of its own, since a GPU's stack limit is never lowered.
+fn a_larger_stack_holds_deep_recursion(on: Backend) -> Result<()> {
+    let output = in_child(on, &[], || {
+        in_each_mode!(trouble, {
+            let (depth, bytes) = match on {
+                Backend::Cpu => (if IS_BLOCK_MODE { 1_000 } else { 100_000 }, 64 << 20),
+                _ => (100, 32 << 10),
+            };
+            let mut runtime = Runtime::new(PROGRAM, config(on).stack_size(bytes))?;
+            let mut cells = runtime.zeroed(1)?;
+            assert_eq!(runtime.run(leaves(0, Misstep::Recurse(depth), cells.cells()))?, depth);
+        });
+        Ok(())
+    });
+    assert!(output.status.success(), "{output:?}");
+    Ok(())
+}
+
+/// The GPU loses its context, and says so. The CPU aborts, as any Rust program does.
+fn overrunning_the_stack_names_the_setting(on: Backend) -> Result<()> {
+    use gtap_suite::trouble::thread::{PROGRAM, leaves};
+
+    let output = in_child(on, &[], || {
+        let mut runtime = runtime(PROGRAM, on)?;
+        let mut cells = runtime.zeroed(1)?;
+        let result = runtime.run(leaves(0, Misstep::Recurse(10_000_000), cells.cells()));
+        assert!(matches!(result, Err(Error::ContextLost { .. })), "{result:?}");
+        assert_refused(cells.to_vec(), &["context is lost"]);
+        eprintln!("{}", result.unwrap_err());
+        Ok(())
+    });
+    assert!(String::from_utf8_lossy(&output.stderr).contains("stack_size"), "{output:?}");
+    assert_eq!(output.status.success(), on == Backend::Cuda, "{output:?}");
+    Ok(())
+}

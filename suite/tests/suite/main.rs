@@ -1,0 +1,24 @@
+//! One suite for both back ends, against sequential answers.
+//!
+//! A test is a function of the back end. `tests!` lists it once under `cpu`, and once under `gpu`,
+//! where it is ignored unless asked for. `GTAP_TEST_SMALL=1` shrinks the sizes and the grid for a sanitizer.
+
+#[macro_use]
+mod support;
+
+mod collectives;
+mod data;
+mod endurance;
+mod faults;
+mod fib;
+#[cfg(feature = "cuda")]
+mod interop;
+mod launch;
+mod loops;
+mod memory;
+mod profile;
+mod settings;
+mod simulation;
+mod stopping;
+mod tree;
+mod waits;

@@ -1,0 +1,239 @@
+//! Many workers of the real scheduler on one thread, interleaved by a seed.
+//!
+//! Each worker is a fiber that may be switched away from before any atomic on shared memory. The seed
+//! also picks the tree, the tier and the clock. `GTAP_SEED=N` replays one seed, and `GTAP_SEEDS=N`
+//! tries that many.
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::rc::Rc;
+use std::{env, ptr};
+
+use bytemuck::Zeroable;
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use gtap_kernels::__private::{Encoder, Parts, Simulator, task_of};
+use gtap_kernels::abi::{Capacity, GRANULE_WORDS, Launch, Report, Settings, Shape, Status, control, profile};
+use gtap_kernels::{Call, Program, Task};
+use gtap_runtime::{Backend, Result};
+use gtap_suite::Random;
+use gtap_suite::tree::{Nodes, Tree};
+
+use crate::support::*;
+use crate::tree::sequential_node;
+
+const MOST_WORKERS: u32 = 12;
+const POOL_GRANULES: u32 = 1 << 17;
+const STACK_BYTES: usize = 4 << 20;
+const PROFILE_SIZES: profile::Sizes = profile::Sizes { intervals: 4, ranges: 0 };
+/// Far more switches than any seed needs: a run that takes them has hung.
+const MOST_SWITCHES: u32 = 2_000_000;
+
+/// What the workers of one run share.
+struct World {
+    random: Cell<Random>,
+    /// A worker is switched away from at one in this many atomics.
+    patience: u32,
+    /// The most ticks between two readings of the clock, which decides whether batches seem long.
+    pace: u32,
+    ticks: Cell<u32>,
+    granules: Cell<i64>,
+    running: Cell<*const Yielder<(), ()>>,
+}
+
+impl World {
+    fn new(mut random: Random) -> Self {
+        Self {
+            patience: 1 << random.below(6),
+            pace: 10 << random.below(14),
+            ticks: Cell::new(u32::MAX - random.below(1_000_000)),
+            random: Cell::new(random),
+            granules: Cell::new(0),
+            running: Cell::new(ptr::null()),
+        }
+    }
+
+    fn below(&self, bound: u32) -> u32 {
+        let mut random = self.random.get();
+        let number = random.below(bound);
+        self.random.set(random);
+        number
+    }
+}
+
+impl Simulator for World {
+    fn preempt(&self) {
+        if self.below(self.patience) == 0 {
+            let yielder = self.running.get();
+            // SAFETY: it is the yielder of the fiber that is running, set at its start and here.
+            unsafe { (*yielder).suspend(()) };
+            self.running.set(yielder);
+        }
+    }
+
+    fn ticks(&self) -> u32 {
+        self.ticks.set(self.ticks.get().wrapping_add(self.below(self.pace)));
+        self.ticks.get()
+    }
+
+    fn count_storage(&self, granules: i64) {
+        self.granules.set(self.granules.get() + granules);
+    }
+}
+
+/// Memory that lasts from seed to seed, so that each run finds the last one's litter.
+struct Machine {
+    pool: Vec<Granule>,
+    profile: Vec<u32>,
+    stacks: Vec<DefaultStack>,
+    cancel: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Granule(#[expect(dead_code, reason = "only the workers read it")] [u32; GRANULE_WORDS as usize]);
+
+impl Machine {
+    fn new() -> Self {
+        let pool = vec![Granule([0xdead_beef; _]); POOL_GRANULES as usize];
+        Self { pool, profile: Vec::new(), stacks: Vec::new(), cancel: 0 }
+    }
+
+    /// Tiers at or near the least that works, and arenas so small that the free lists are used.
+    fn settings(&mut self, shape: &Shape, random: &mut Random) -> Settings {
+        let (least, workers) = (shape.least_capacity(), 1 + random.below(MOST_WORKERS));
+        let mut slack = || random.below(2) * random.below(2 * shape.batch + 1);
+        let (tasks, frames, ranges) = (least.tasks + slack(), least.frames + slack(), least.ranges + slack());
+        let ring_slots = control::ring_slots(workers);
+        self.pool[..(control::words(ring_slots) / GRANULE_WORDS) as usize].fill(Granule([0; _]));
+        self.profile.resize((PROFILE_SIZES.words(shape.tasks) * MOST_WORKERS) as usize, 0);
+        Settings {
+            pool: self.pool.as_mut_ptr() as u64,
+            cancel: &raw mut self.cancel as u64,
+            timeout_ns: u64::MAX,
+            profile: self.profile.as_mut_ptr() as u64,
+            profile_sizes: PROFILE_SIZES,
+            pool_granules: POOL_GRANULES,
+            arenas: control::words(ring_slots) / GRANULE_WORDS,
+            arena_granules: random.below(16),
+            workers,
+            ring_slots,
+            capacity: Capacity { tasks, frames, ranges: ranges * shape.ranges },
+            block_threads: if shape.is_block_mode() { 32 } else { 0 },
+            first_ticket: 0u32.wrapping_sub(random.below(40)),
+            ..Settings::zeroed()
+        }
+    }
+
+    /// Runs `root`, the first function of `program`, and checks that it ends with all storage returned.
+    fn run<T: Task>(&mut self, program: Program, root: Call<T>, seed: u32) -> Report {
+        let mut random = Random(!seed);
+        let mut launch = Launch { settings: self.settings(&program.parts.shape, &mut random), ..Launch::zeroed() };
+        Encoder::write(&task_of(root), &mut launch.arguments, &mut |_| ());
+        let world = Rc::new(World::new(random));
+        self.interleave(program.parts, launch, &world, seed);
+        // SAFETY: the pool starts with the report, and the workers have ended.
+        let report = unsafe { self.pool.as_ptr().cast::<Report>().read() };
+        let message = String::from_utf8_lossy(&report.message[..report.message_len as usize]);
+        assert_eq!(Status::from_code(report.status), Some(Status::Completed), "GTAP_SEED={seed}: {message}");
+        assert_eq!(world.granules.get(), 0, "GTAP_SEED={seed}: storage was not returned");
+        report
+    }
+
+    fn interleave(&mut self, parts: Parts, launch: Launch, world: &Rc<World>, seed: u32) {
+        let fiber = |worker| {
+            let (stack, world) = (self.stacks.pop(), world.clone());
+            let stack = stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).unwrap());
+            Coroutine::<(), (), ()>::with_stack(stack, move |yielder, ()| {
+                world.running.set(yielder);
+                // SAFETY: the settings are for this shape, and every worker has a fiber.
+                unsafe { parts.work(&launch, worker, Some(&*world)) }
+            })
+        };
+        // A worker that hung cannot be unwound, so a failure leaks the fibers.
+        let mut fibers = ManuallyDrop::new(Vec::from_iter((0..launch.settings.workers).map(fiber)));
+        for _ in 0..MOST_SWITCHES {
+            // Low numbers are picked far more often, so that some workers sleep for long.
+            let next = world.below(1 + world.below(fibers.len() as u32)) as usize;
+            let next = (next + seed as usize) % fibers.len();
+            if let CoroutineResult::Return(()) = fibers[next].resume(()) {
+                self.stacks.push(fibers.remove(next).into_stack());
+            }
+            if fibers.is_empty() {
+                return drop(ManuallyDrop::into_inner(fibers));
+            }
+        }
+        panic!("GTAP_SEED={seed}: the run hung");
+    }
+}
+
+/// Runs `simulate` for `count` seeds, which between them must steal and overflow.
+fn each_seed(count: u32, mut simulate: impl FnMut(&mut Machine, u32) -> Result<Report>) -> Result<()> {
+    let number = |name| env::var(name).ok().map(|text| text.parse::<u32>().expect(name));
+    let mut machine = Machine::new();
+    if let Some(seed) = number("GTAP_SEED") {
+        return simulate(&mut machine, seed).map(drop);
+    }
+    let (count, mut stealing, mut overflowing) = (number("GTAP_SEEDS").unwrap_or(count), 0, 0);
+    for seed in 0..count {
+        let report = simulate(&mut machine, seed)?;
+        stealing += u32::from(report.steals > 0);
+        overflowing += u32::from(report.overflows > 0);
+    }
+    println!("of {count} seeds, {stealing} stole and {overflowing} overflowed");
+    assert!(stealing > count / 4 && overflowing > count / 4);
+    Ok(())
+}
+
+macro_rules! simulations {
+    ($mode:ident: $fib_seeds:literal of $n:expr, $tree_seeds:literal of $nodes:literal) => {
+        mod $mode {
+            use gtap_suite::{fib, tree};
+
+            use super::*;
+
+            #[test]
+            fn fib_runs_each_task_once_and_returns_all_storage() -> Result<()> {
+                each_seed($fib_seeds, |machine, seed| {
+                    let n = $n.start + seed % $n.len() as u32;
+                    let report = machine.run(fib::$mode::PROGRAM, fib::$mode::fib(n), seed);
+                    let found = (report.result[0].into(), report.tasks);
+                    assert_eq!(found, (fibonacci(n), fib_tasks(n)), "GTAP_SEED={seed}");
+                    Ok(report)
+                })
+            }
+
+            #[test]
+            fn a_tree_runs_each_task_once_and_returns_all_storage() -> Result<()> {
+                // Its buffers are host memory, which the simulated workers can reach.
+                let runtime = runtime(tree::$mode::PROGRAM, Backend::Cpu)?;
+                each_seed($tree_seeds, |machine, seed| {
+                    let nodes = Nodes { first: 0, len: 1 + Random(seed).below($nodes) };
+                    let mut visits = runtime.zeroed(nodes.len as usize)?;
+                    let shared = runtime.share(Tree { seed, visits: visits.atomics() })?;
+                    let report = machine.run(tree::$mode::PROGRAM, tree::$mode::node(shared.shared(), nodes), seed);
+                    assert_eq!(report.result[0], sequential_node(seed, nodes), "GTAP_SEED={seed}");
+                    assert_eq!(visits.to_vec()?, vec![1; nodes.len as usize], "GTAP_SEED={seed}");
+                    Ok(report)
+                })
+            }
+        }
+    };
+}
+
+simulations!(thread: 1000 of 11..17, 1000 of 2000);
+simulations!(block: 500 of 4..9, 500 of 50);
+
+#[test]
+fn a_seed_replays_exactly() {
+    use gtap_suite::fib::thread::{PROGRAM, fib};
+
+    let mut machine = Machine::new();
+    let mut counts = |seed| {
+        let report = machine.run(PROGRAM, fib(16), seed);
+        (report.batches, report.steals, report.overflows, report.heap_used)
+    };
+    let [first, second] = [(); 2].map(|()| Vec::from_iter((0..10).map(&mut counts)));
+    assert_eq!(first, second);
+    assert!(first.iter().any(|counts| *counts != first[0]), "the seed changes nothing");
+}
