@@ -12,7 +12,7 @@ use crate::data::{Data, Encoder};
 use crate::program::tag_of;
 use crate::sys::{self, Atomics, Global, Local};
 
-/// How often worker 0 reads the host's flag, which takes microseconds from a GPU.
+/// How often some worker reads the host's flag, which takes microseconds from a GPU.
 pub const RELAY_NS: u64 = 1 << 18;
 
 /// Tells every worker to leave. One lane calls it.
@@ -87,16 +87,15 @@ impl fmt::Write for Message {
     }
 }
 
-/// On worker 0, now and then, turns a timeout or the host's cancel flag into the end of the run.
+/// Now and then, turns a timeout or the host's cancel flag into the end of the run.
+///
+/// Time is cut into steps, and the first worker to call this in a step does that step's check, so no
+/// worker's long segment delays it. Relaxed: the word only elects, and guards no data.
 #[inline(always)]
 pub fn relay(context: Context) {
-    if context.worker() != 0 {
-        return;
-    }
-    // Counted in steps, in one word, so that lanes of a task can race for it with an atomic.
     let now = sys::now_ns();
     let step = (now / RELAY_NS) as u32;
-    if context.local.at(worker::LAST_RELAY).swap(step) == step {
+    if context.local.at(worker::LAST_RELAY).swap(step) == step || context.pool.swap(control::RELAY, step) == step {
         return;
     }
     if now >= context.local.at(worker::DEADLINE).get64() {

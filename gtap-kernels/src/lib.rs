@@ -76,7 +76,7 @@ pub mod __private {
     pub use crate::scheduler::kernel_of;
     pub use crate::sys::print;
     #[cfg(not(target_os = "cuda"))]
-    pub use crate::sys::{Simulator, now_ns};
+    pub use crate::sys::{Simulator, block::set_fiber_stack, now_ns};
     pub use crate::task::{Waits, call, task_of};
     pub use crate::wait::Looped;
 }

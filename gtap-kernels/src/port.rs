@@ -56,6 +56,16 @@ impl Value {
         (0..words).for_each(|word| to.at(word).set_word(self.0[word as usize]));
     }
 
+    /// Stores a number of `words` that may be known only at run time, and is at most `most`.
+    #[inline(always)]
+    pub(crate) fn store_some(&self, to: Local, words: u32, most: u32) {
+        for word in 0..most {
+            if word < words {
+                to.at(word).set_word(self.0[word as usize]);
+            }
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn store_global(&self, pool: Global, at: u32, words: u32) {
         (0..words).for_each(|word| pool.set_word(at + word, self.0[word as usize]));
@@ -69,6 +79,8 @@ pub struct Child {
     /// The word of the parent's future at which the result lands.
     pub landing: u32,
     pub arguments: Value,
+    /// The words of `arguments`.
+    pub words: u32,
 }
 
 /// What a task asks for when it waits.
@@ -156,8 +168,8 @@ impl State {
 
     /// Sets a child of a `join`, and gives the place for its arguments.
     #[inline(always)]
-    pub(crate) fn set_child(&mut self, index: usize, path: u32, landing: u32) -> &mut Value {
-        &mut self.joined[index].write(Child { path, landing, arguments: Value::EMPTY }).arguments
+    pub(crate) fn set_child(&mut self, index: usize, path: u32, landing: u32, words: u32) -> &mut Value {
+        &mut self.joined[index].write(Child { path, landing, arguments: Value::EMPTY, words }).arguments
     }
 
     /// Runs one segment, and says whether the task finished, leaving its result in `value`.
@@ -269,7 +281,9 @@ impl<P: Tasks, T: Function> Port<P, T> {
     #[track_caller]
     pub(crate) fn join<C: Task>(self, index: usize, call: Call<C>, cell: *const Cell<C::Output>) {
         let landing = self.word_of(cell);
-        self.state().set_child(index, path_of::<P, C>(call.queue), landing).put(call.task);
+        self.state()
+            .set_child(index, path_of::<P, C>(call.queue), landing, const { crate::task::words_of::<C>() })
+            .put(call.task);
     }
 
     /// Makes the wait one for a range of `children`.

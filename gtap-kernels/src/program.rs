@@ -96,6 +96,8 @@ pub trait List<M> {
 
     /// Where the function named `N` is, given where this list starts. It folds to a constant.
     fn find<N: 'static>(start: Place) -> Option<Place>;
+    /// The words of arguments on a path of this list, and their sum over the paths before it.
+    fn arguments(path: u32) -> (u32, u32);
     /// A static `match`: visits the first function wanted.
     fn dispatch(start: Place, visitor: impl Visitor);
 }
@@ -161,6 +163,8 @@ impl<P: Tasks> Measured for PhantomData<P> {
         ranges: 0,
         link_words: 1,
         argument_words: 0,
+        all_argument_words: 0,
+        pooled_words: 0,
         future_words: 0,
         profiling: cfg!(feature = "profiling") as u32,
     };
@@ -174,6 +178,11 @@ impl<M> List<M> for () {
     #[inline(always)]
     fn find<N: 'static>(_: Place) -> Option<Place> {
         None
+    }
+
+    #[inline(always)]
+    fn arguments(_: u32) -> (u32, u32) {
+        (0, 0)
     }
 
     #[inline(always)]
@@ -198,6 +207,16 @@ where
     }
 
     #[inline(always)]
+    fn arguments(path: u32) -> (u32, u32) {
+        let words = const { words_of::<Head::Input>() };
+        if path < Head::QUEUES || Rest::LEN == 0 {
+            return (words, if Head::QUEUES == 1 { 0 } else { path * words });
+        }
+        let (found, before) = Rest::arguments(path - Head::QUEUES);
+        (found, before + Head::QUEUES * words)
+    }
+
+    #[inline(always)]
     fn dispatch(start: Place, mut visitor: impl Visitor) {
         if visitor.wants::<Head>(start) || Rest::LEN == 0 {
             visitor.visit::<Head>(start);
@@ -219,6 +238,8 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
         ranges: rest.ranges | T::WAITS.ranges as u32,
         link_words: max(rest.link_words, 1 + (T::WAITS.ranges || matches!(storage, Storage::Pool { .. })) as u32),
         argument_words: max(rest.argument_words, words_of::<T::Input>()),
+        all_argument_words: rest.all_argument_words + T::QUEUES * words_of::<T::Input>(),
+        pooled_words: max(rest.pooled_words, if let Storage::Pool { stride, .. } = storage { stride } else { 0 }),
         future_words: max(rest.future_words, storage.frame_words()),
         ..rest
     }

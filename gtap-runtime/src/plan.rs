@@ -15,7 +15,7 @@ const LEAST_HEAP: u64 = 64 << 10;
 const ARENA_GRANULES: u32 = 128;
 /// Batches that a private stack holds when memory allows. A binary tree spills about once in
 /// two to this power batches.
-pub const FULL_DEPTH: u32 = 10;
+pub const FULL_DEPTH: u32 = 14;
 
 /// The shape and cost of a runtime's launches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ pub fn capacity(config: &Config, shape: &Shape, depth: u32) -> Capacity {
         Capacity { tasks: 3 * depth + shape.width, frames: 4 * depth, ranges: 3 * depth }
     } else {
         // Without joins a stack only stages what ranges expand to.
-        let tasks = if shape.width > 1 { 32 * (depth + shape.width) } else { 0 };
+        let tasks = if shape.width > 1 { 32 * (depth + shape.width) - 16 } else { 0 };
         Capacity { tasks, frames: 32 + 24 * depth, ranges: 32 + 16 * depth }
     });
     let least = shape.least_capacity();

@@ -20,7 +20,11 @@ pub struct Shape {
     pub ranges: u32,
     /// Words in a link: 2 if a result may land outside its parent's frame.
     pub link_words: u32,
+    /// Words of arguments: the most of any function, and the sum over all paths.
     pub argument_words: u32,
+    pub all_argument_words: u32,
+    /// The largest future that is kept in the pool, in words a thread.
+    pub pooled_words: u32,
     /// Words of a frame that hold the future, or the address of one kept in the pool.
     pub future_words: u32,
     /// 1 if the recorder is compiled in.
@@ -39,11 +43,6 @@ impl FrameWords {
 impl Shape {
     pub const fn is_block_mode(&self) -> bool {
         self.batch == 1
-    }
-
-    /// Words in an unstarted task: its link, then its arguments.
-    pub const fn task_words(&self) -> u32 {
-        self.link_words + self.argument_words
     }
 
     /// The word of a frame that holds the path it resumes on, if there is more than one.
@@ -65,9 +64,18 @@ impl Shape {
         self.batch * (self.paths + 2)
     }
 
+    /// The fewest tasks from which a worker gives some away: a batch and a half.
+    pub(crate) const fn keeps(&self) -> u32 {
+        self.batch + self.batch.div_ceil(2)
+    }
+
     /// The smallest private tier that the scheduler can work in.
     pub const fn least_capacity(&self) -> Capacity {
-        Capacity { tasks: self.batch * (self.width + 2), frames: 2 * self.batch, ranges: 2 * self.batch * self.ranges }
+        Capacity {
+            tasks: self.batch * self.width + self.keeps(),
+            frames: 2 * self.batch,
+            ranges: 2 * self.batch * self.ranges,
+        }
     }
 }
 
@@ -105,9 +113,11 @@ pub(crate) mod worker {
     /// Named ranges ended so far.
     #[cfg(feature = "profiling")]
     pub const RANGES: u32 = 3;
-    /// On worker 0: when the run times out, in two words, and when it last read the cancel flag.
+    /// When the run times out, in two words, and when this worker last offered to check for that.
     pub const DEADLINE: u32 = 4;
     pub const LAST_RELAY: u32 = 6;
+    /// The number of detached tasks in the chains.
+    pub const UNADOPTED: u32 = 7;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;
     pub const LEDGER: u32 = DETACHED + super::LANES;
@@ -143,7 +153,7 @@ impl Layout {
         let owed = lengths + 2 * shape.paths;
         let ready = owed + shape.most_ready();
         let tasks = ready + shape.paths * ready_capacity;
-        let frames = tasks + shape.paths * task_capacity * shape.task_words();
+        let frames = tasks + task_capacity * (shape.paths * shape.link_words + shape.all_argument_words);
         let free = frames + frame_capacity * shape.frame_words();
         let ranges = free + frame_capacity;
         let collective = (ranges + range_capacity * crate::range::Range::WORDS).next_multiple_of(4);

@@ -144,8 +144,10 @@ pub mod control {
     /// Words in a cache line. Words that many workers poll each get their own.
     pub const LINE: u32 = 32;
     pub const TICKETS: u32 = (size_of::<super::Report>() as u32 / 4).next_multiple_of(LINE);
+    /// The last step of time in which a worker read the cancel flag.
+    pub const RELAY: u32 = TICKETS + LINE;
     /// Copies of the flag that ends the run.
-    pub const END_FLAGS: u32 = TICKETS + LINE;
+    pub const END_FLAGS: u32 = RELAY + LINE;
     pub const END_FLAG_COPIES: u32 = 32;
     pub const FREE_LISTS: u32 = END_FLAGS + END_FLAG_COPIES * LINE;
     pub const RING: u32 = (FREE_LISTS + crate::pool::FREE_LIST_WORDS).next_multiple_of(LINE);

@@ -73,7 +73,9 @@ pub fn fetch_outcome<P: Tasks, T: Function>(state: &mut State) -> bool {
     state.ask(Request { queue: word(1), children: word(2), block: word(3), form: Form(word(4)), ..Request::NONE });
     for index in 0..T::WAITS.width {
         let from = joined::<P>(mailbox, index);
-        state.set_child(index as usize, from.get(), from.at(1).get()).load(from.at(2), P::SHAPE.argument_words);
+        state
+            .set_child(index as usize, from.get(), from.at(1).get(), P::List::arguments(from.get()).0)
+            .load(from.at(2), P::SHAPE.argument_words);
     }
     false
 }
@@ -207,7 +209,10 @@ fn post_outcome<P: Tasks, T: Function>(mailbox: Local, done: bool, state: &State
     (0..)
         .zip([request.site, request.queue, request.children, request.block, request.form.0])
         .for_each(|(index, word)| mailbox.at(OUTCOME + index).set(word));
-    for index in (0..T::WAITS.width).filter(|&index| request.block == 0 && index < request.children) {
+    for index in 0..T::WAITS.width {
+        if request.block != 0 || index >= request.children {
+            continue;
+        }
         let (to, child) = (joined::<P>(mailbox, index), state.child(index as usize));
         to.set(child.path);
         to.at(1).set(child.landing);

@@ -14,7 +14,8 @@ macro_rules! by_alignment {
             1 => $function::<T, u8>($($argument),*),
             2 => $function::<T, u16>($($argument),*),
             4 => $function::<T, u32>($($argument),*),
-            _ => $function::<T, u64>($($argument),*),
+            8 => $function::<T, u64>($($argument),*),
+            _ => $function::<T, [u32; 4]>($($argument),*),
         }
     };
 }

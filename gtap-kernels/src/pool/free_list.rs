@@ -11,31 +11,34 @@ fn changed(head: u64, top: u32) -> u64 {
     (head & !u64::from(u32::MAX)).wrapping_add(1 << 32) | u64::from(top)
 }
 
+/// What came of trying to pop.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Pop {
+    Block(u32),
+    Empty,
+    /// Another thread changed the list first.
+    Lost,
+}
+
+/// Pushes `block`, unless another thread changes the list first.
 #[inline(always)]
-pub fn push(memory: impl Atomics, list: u32, block: u32) {
-    let mut head = memory.load64(list);
-    loop {
-        memory.store(block, head as u32);
-        // Release: the link, and the last owner's use of the block, come before the next owner's.
-        memory.fence();
-        match memory.compare_swap64(list, head, changed(head, block)) {
-            found if found == head => return,
-            found => head = found,
-        }
-    }
+pub fn try_push(memory: impl Atomics, list: u32, block: u32) -> bool {
+    let head = memory.load64(list);
+    memory.store(block, head as u32);
+    // Release: the link, and the last owner's use of the block, come before the next owner's.
+    memory.fence();
+    memory.compare_swap64(list, head, changed(head, block)) == head
 }
 
 #[inline(always)]
-pub fn pop(memory: impl Atomics, list: u32) -> Option<u32> {
-    let mut head = memory.load64(list);
-    while head as u32 != 0 {
-        // Acquire: pairs with the fence in `push`. Later changes to the head are all
-        // read-modify-writes, so they carry that release forward.
-        memory.fence();
-        match memory.compare_swap64(list, head, changed(head, memory.load(head as u32))) {
-            found if found == head => return Some(head as u32),
-            found => head = found,
-        }
+pub fn try_pop(memory: impl Atomics, list: u32) -> Pop {
+    let head = memory.load64(list);
+    let top = head as u32;
+    if top == 0 {
+        return Pop::Empty;
     }
-    None
+    // Acquire: pairs with the fence in `try_push`. Later changes to the head are all
+    // read-modify-writes, so they carry that release forward.
+    memory.fence();
+    if memory.compare_swap64(list, head, changed(head, memory.load(top))) == head { Pop::Block(top) } else { Pop::Lost }
 }

@@ -6,6 +6,7 @@
 
 pub mod free_list;
 
+use self::free_list::Pop;
 use crate::abi::{GRANULE_WORDS, MAX_GRANULES, Report, Status, word_of, worker};
 use crate::context::{Context, setting};
 use crate::fault;
@@ -15,11 +16,15 @@ use crate::sys::{self, Atomics, Local};
 const CLASSES: u32 = MAX_GRANULES.ilog2() + 1;
 /// Classes up to 32 KiB are common enough to have a cache and many free lists.
 const SMALL_CLASSES: u32 = 10;
-const STRIPES: u32 = 256;
+/// Free lists for each of the smallest classes. Larger ones have fewer, as they have fewer cells.
+const STRIPES_A_CELL: u32 = 32;
+const CELLS: u32 = Class(SMALL_CLASSES - 1).cells().0 + 1;
+/// A request takes new memory once it has found this many free lists empty.
+const PROBES: u32 = 2;
 /// The words of the free lists' heads.
-pub const FREE_LIST_WORDS: u32 = 2 * (SMALL_CLASSES * STRIPES + CLASSES - SMALL_CLASSES);
+pub const FREE_LIST_WORDS: u32 = 2 * (CELLS * STRIPES_A_CELL + CLASSES - SMALL_CLASSES);
 /// The words of a worker's cache: a counter for each class, then their cells.
-pub const CACHE_WORDS: u32 = SMALL_CLASSES + Class(SMALL_CLASSES - 1).cells().0 + 1;
+pub const CACHE_WORDS: u32 = SMALL_CLASSES + CELLS;
 
 /// A size of block.
 #[derive(Clone, Copy)]
@@ -44,46 +49,100 @@ impl Class {
         if self.0 < 3 { (64 * self.0, 64) } else { (320 - (128 >> (self.0 - 3)), 64 >> (self.0 - 3)) }
     }
 
+    #[inline(always)]
+    fn stripes(self) -> u32 {
+        if self.0 < SMALL_CLASSES { self.cells().1 * STRIPES_A_CELL } else { 1 }
+    }
+
     /// The address of the head of one of this class's free lists.
     #[inline(always)]
     fn list(self, stripe: u32) -> u32 {
         let index = match self.0.checked_sub(SMALL_CLASSES) {
-            None => self.0 * STRIPES + stripe % STRIPES,
-            Some(large) => SMALL_CLASSES * STRIPES + large,
+            None => self.cells().0 * STRIPES_A_CELL + (stripe & (self.stripes() - 1)),
+            Some(large) => CELLS * STRIPES_A_CELL + large,
         };
         crate::abi::control::FREE_LISTS + 2 * index
     }
+
+    /// The most blocks in a chain.
+    #[inline(always)]
+    fn chain_limit(self) -> u32 {
+        if self.0 < 3 { 8 } else { 4 }
+    }
 }
 
-/// Moves a class's cache up or down by one, and trades `block` for what the cell there holds.
+/// Free blocks of one class that move as one: the first one's address, plus how many follow it.
+/// The word at [`REST`] of each holds the chain after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Chain(u32);
+
+const REST: u32 = 1;
+
+impl Chain {
+    const EMPTY: Self = Self(0);
+
+    #[inline(always)]
+    fn first(self) -> u32 {
+        self.0 & !(GRANULE_WORDS - 1)
+    }
+
+    #[inline(always)]
+    fn len(self) -> u32 {
+        if self == Self::EMPTY { 0 } else { self.0 % GRANULE_WORDS + 1 }
+    }
+}
+
+/// One cell of a worker's cache, which holds a chain.
 ///
-/// The cache is a circular stack with no bounds to check: going too far down finds empty cells, and
-/// going too far up pushes out the oldest block. The swap makes each block one lane's alone, however
-/// lanes interleave, and the fence orders the last owner's accesses before the next one's.
-#[inline(always)]
-fn trade(local: Local, class: Class, block: u32) -> (u32, u32) {
-    let cache = local.at(worker::CACHE);
-    let top = match block {
-        0 => cache.at(class.0).add(u32::MAX).wrapping_sub(1),
-        _ => cache.at(class.0).add(1),
-    };
-    let (first, count) = class.cells();
-    if block != 0 {
-        Local::fence();
+/// A class's cells form a circular stack with no bounds to check: going too far down finds empty
+/// cells, and going too far up lengthens the chains. Swaps make each chain one lane's alone, however
+/// lanes interleave, and the fences order one owner's accesses before the next one's.
+#[derive(Clone, Copy)]
+struct Cell(Local);
+
+impl Cell {
+    /// Moves the top of the stack, and gives the cell that it passed.
+    #[inline(always)]
+    fn step(local: Local, class: Class, up: bool) -> Self {
+        let cache = local.at(worker::CACHE);
+        let top = if up { cache.at(class.0).add(1) } else { cache.at(class.0).add(u32::MAX).wrapping_sub(1) };
+        let (first, count) = class.cells();
+        Self(cache.at(SMALL_CLASSES + first + (top & (count - 1))))
     }
-    let found = cache.at(SMALL_CLASSES + first + (top & (count - 1))).swap(block);
-    if found != 0 {
-        Local::fence();
+
+    #[inline(always)]
+    fn take(self) -> Chain {
+        let chain = Chain(self.0.swap(0));
+        if chain != Chain::EMPTY {
+            Local::fence();
+        }
+        chain
     }
-    (found, top)
+
+    /// Leaves `chain` here, and gives what another lane has left here meanwhile.
+    #[inline(always)]
+    fn leave(self, chain: Chain) -> Chain {
+        Local::fence();
+        Chain(self.0.swap(chain.0))
+    }
 }
 
 /// The word address of a new block, or zero after ending the run for want of one.
 #[inline(always)]
 pub fn try_allocate(context: Context, class: Class) -> u32 {
     sys::count_storage(1 << class.0.min(CLASSES));
-    let (cached, salt) = if class.0 < SMALL_CLASSES { trade(context.local, class, 0) } else { (0, 0) };
-    if cached != 0 { cached } else { allocate_uncached(class, salt) }
+    let cell = (class.0 < SMALL_CLASSES).then(|| Cell::step(context.local, class, false));
+    let mut chain = cell.map_or(Chain::EMPTY, Cell::take);
+    if chain == Chain::EMPTY {
+        chain = from_arena(context, class).map_or_else(|| allocate_uncached(class), Chain);
+    }
+    if let Some(cell) = cell.filter(|_| chain.len() > 1) {
+        let displaced = cell.leave(Chain(context.pool.get(chain.first() + REST)));
+        if displaced != Chain::EMPTY {
+            free_uncached(displaced, class);
+        }
+    }
+    chain.first()
 }
 
 /// The word address of a new block, for task code, which does not go on without one.
@@ -98,46 +157,76 @@ pub fn allocate(context: Context, class: Class) -> u32 {
 #[inline(always)]
 pub fn free(context: Context, block: u32, class: Class) {
     sys::count_storage(-(1 << class.0));
-    let (evicted, salt) = if class.0 < SMALL_CLASSES { trade(context.local, class, block) } else { (block, 0) };
-    if evicted != 0 {
-        free_uncached(evicted, class, salt);
+    let mut surplus = Chain(block);
+    if class.0 < SMALL_CLASSES {
+        let cell = Cell::step(context.local, class, true);
+        let rest = cell.take();
+        if rest != Chain::EMPTY {
+            context.pool.set(block + REST, rest.0);
+        }
+        surplus = Chain(block + rest.len());
+        if surplus.len() < class.chain_limit() {
+            surplus = cell.leave(surplus);
+        }
+    }
+    if surplus != Chain::EMPTY {
+        free_uncached(surplus, class);
     }
 }
 
-/// Picks a stripe so that lanes and workers rarely meet, and none fills while others stay empty.
+/// A stripe at random, so that lanes rarely meet, and none fills while others stay empty.
 #[inline(always)]
-fn stripe(context: Context, salt: u32) -> u32 {
-    (context.worker().wrapping_mul(0x9e37_79b9) ^ sys::ticks().wrapping_mul(0x85eb_ca6b)).wrapping_add(salt << 24) >> 24
+fn any_stripe(context: Context) -> u32 {
+    let thread = context.worker() << 10 | sys::block::thread();
+    let mixed = thread.wrapping_mul(0x9e37_79b9).wrapping_add(sys::ticks().wrapping_mul(0x85eb_ca6b));
+    (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35) >> 16
 }
 
 #[inline(never)]
-fn free_uncached(block: u32, class: Class, salt: u32) {
+fn free_uncached(chain: Chain, class: Class) {
     let context = Context::current();
-    free_list::push(context.pool, class.list(stripe(context, salt)), block);
+    Local::fence();
+    if chain.len() == 1 {
+        context.pool.set(chain.first() + REST, Chain::EMPTY.0);
+    }
+    // Whoever loses a race for one list tries another: retrying the same one does not scale.
+    while !free_list::try_push(context.pool, class.list(any_stripe(context)), chain.first()) {}
+}
+
+/// The chain on top of a list, or `None` if the list was empty.
+#[inline(always)]
+fn pop_chain(context: Context, mut list: impl FnMut() -> u32) -> Option<Chain> {
+    loop {
+        match free_list::try_pop(context.pool, list()) {
+            Pop::Block(block) => return Some(Chain(block + Chain(context.pool.get(block + REST)).len())),
+            Pop::Empty => return None,
+            Pop::Lost => {}
+        }
+    }
 }
 
 #[inline(never)]
-fn allocate_uncached(class: Class, salt: u32) -> u32 {
+fn allocate_uncached(class: Class) -> Chain {
     let context = Context::current();
     if class.0 < CLASSES {
-        let stripe = stripe(context, salt);
-        let found = from_arena(context, class)
-            .or_else(|| free_list::pop(context.pool, class.list(stripe)))
-            .or_else(|| free_list::pop(context.pool, class.list(stripe + 101)))
-            .or_else(|| from_heap(context, class))
-            .or_else(|| scavenge(context, class));
-        if let Some(block) = found {
-            return block;
+        for _ in 0..sys::opaque(PROBES) {
+            sys::rolled();
+            if let Some(chain) = pop_chain(context, || class.list(any_stripe(context))) {
+                return chain;
+            }
+        }
+        if let Some(chain) = from_heap(context, class).map(Chain).or_else(|| scavenge(context, class)) {
+            return chain;
         }
     }
     fault::claim(Status::OutOfMemory, None, 64u64.saturating_mul(1 << class.0.min(63)), 0);
-    0
+    Chain::EMPTY
 }
 
 /// A short run takes all it needs from its arenas, without a trip to shared state.
 #[inline(always)]
 fn from_arena(context: Context, class: Class) -> Option<u32> {
-    let (size, granules) = (setting!(arena_granules).get(), 1 << class.0);
+    let (size, granules) = (setting!(arena_granules).get(), 1 << class.0.min(SMALL_CLASSES));
     let used = context.local.at(worker::ARENA);
     // Looking first keeps a full arena's counter from growing until it wraps.
     if class.0 >= SMALL_CLASSES || used.add(0) + granules > size {
@@ -163,17 +252,26 @@ fn from_heap(context: Context, class: Class) -> Option<u32> {
 
 /// The last resort: looks in every list of this class or larger, and splits what it finds.
 #[inline(always)]
-fn scavenge(context: Context, class: Class) -> Option<u32> {
-    for larger in class.0..CLASSES {
-        let stripes = if larger < SMALL_CLASSES { STRIPES } else { 1 };
-        let first = stripe(context, 0);
-        if let Some(block) =
-            (0..stripes).find_map(|step| free_list::pop(context.pool, Class(larger).list(first + step)))
-        {
-            for rest in (class.0..larger).map(Class) {
-                free_list::push(context.pool, rest.list(first), block + rest.words());
+fn scavenge(context: Context, class: Class) -> Option<Chain> {
+    let first = any_stripe(context);
+    for larger in (class.0..CLASSES).map(Class) {
+        for stripe in first..first + larger.stripes() {
+            sys::rolled();
+            if context.has_ended() {
+                return None;
             }
-            return Some(block);
+            let Some(chain) = pop_chain(context, || larger.list(stripe)) else { continue };
+            if larger.0 == class.0 {
+                return Some(chain);
+            }
+            if chain.len() > 1 {
+                free_uncached(Chain(context.pool.get(chain.first() + REST)), larger);
+            }
+            for half in (class.0..larger.0).map(Class) {
+                sys::rolled();
+                free_uncached(Chain(chain.first() + half.words()), half);
+            }
+            return Some(Chain(chain.first()));
         }
     }
     None

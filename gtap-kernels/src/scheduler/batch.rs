@@ -357,7 +357,7 @@ impl<P: Tasks> Worker<P> {
                     _ => Link::to(Parent::private(held.slot, P::SHAPE.frame_future() + child.landing)),
                 };
                 link.write(&P::SHAPE, task);
-                child.arguments.store(task.at(P::SHAPE.link_words), P::SHAPE.argument_words);
+                child.arguments.store_some(task.at(P::SHAPE.link_words), child.words, P::SHAPE.argument_words);
             },
         );
     }

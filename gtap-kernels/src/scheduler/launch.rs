@@ -39,13 +39,16 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     let mut worker = Worker::<P>::new(context, settings);
     worker.tier.format();
     worker.recorder.start(settings);
+    worker.timer.interval = super::policy::PERIOD;
     worker.wake();
+    worker.heed(settings.workers as i32 - 1);
     // The first packets go to different blocks, and so to different multiprocessors.
     let ticket = settings.first_ticket.wrapping_add(warp * blocks + block).wrapping_sub(1);
     worker.ledger().set([(Note::HasTicket, (number != 0).into()), (Note::Ticket, ticket)]);
+    sys::first(1, |_| start_clock(context, number, settings.timeout_ns));
     if number == 0 {
         worker.exchange.open(settings.first_ticket);
-        sys::first(1, |_| start_clock(context, settings.timeout_ns));
+
         P::List::dispatch(Place::FIRST, Root { launch, tier: &mut worker.tier });
     }
     sys::contain(
@@ -69,9 +72,11 @@ pub unsafe fn kernel_of<P: Tasks>(_: &P, launch: &Launch) {
 }
 
 #[inline(always)]
-fn start_clock(Context { local, pool }: Context, timeout_ns: u64) {
+fn start_clock(Context { local, pool }: Context, number: u32, timeout_ns: u64) {
     let now = sys::now_ns();
-    pool.set64(word_of!(Report, start_ns), now);
+    if number == 0 {
+        pool.set64(word_of!(Report, start_ns), now);
+    }
     local.at(worker::LAST_RELAY).set((now / crate::fault::RELAY_NS) as u32);
     local.at(worker::DEADLINE).set64(now.saturating_add(timeout_ns));
 }

@@ -17,11 +17,7 @@ pub enum Note {
     Packets,
     /// Packets that other workers could use, as of the last look or gift.
     Wanted,
-    /// 1 if the batch before the last look was long.
-    Long,
-    /// Ticks at the last settlement, and 1 if another is due.
-    Settled,
-    SettleDue,
+
     /// 1 while the worker holds the place in the exchange's queue that it starts with.
     HasTicket,
     Ticket,
@@ -38,7 +34,7 @@ pub enum Count {
 }
 
 const PARKED: u32 = worker::LEDGER;
-const COUNTS: u32 = PARKED + 6;
+const COUNTS: u32 = PARKED + 8;
 const NOTES: u32 = COUNTS + 2 * (Count::Overflows as u32 + 1);
 const RECORDER: u32 = NOTES + Note::Ticket as u32 + 1;
 pub const LEDGER_WORDS: u32 = RECORDER + words_of::<Recorder>() - PARKED;
@@ -90,8 +86,9 @@ impl<P: Tasks> Worker<P> {
         f(&mut timer.looked, at(2));
         f(&mut timer.interval, at(3));
         f(&mut timer.late, at(4));
+        f(&mut timer.give_at, at(5));
         if P::SHAPE.ranges != 0 {
-            f(&mut tier.ranges, at(5));
+            f(&mut tier.ranges, at(6));
         }
     }
 

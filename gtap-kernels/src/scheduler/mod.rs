@@ -69,18 +69,14 @@ struct Worker<P> {
 /// Does whatever must come before the next batch, and gives that batch: an empty one if ranges
 /// are to be expanded first.
 ///
-/// Each step starts from the worker as it was parked, and leaves it so. The compiler then has nothing
-/// to keep in registers between these rare steps and task code.
-#[inline(always)]
+/// It works on the worker as it was parked, and leaves it so. The compiler then has nothing to keep
+/// in registers between these rare steps and task code.
+#[inline]
 fn errand<P: Tasks>() -> Result<Batch, Ended> {
-    loop {
-        let mut worker = Worker::<P>::unpark();
-        let outcome = worker.step();
-        worker.park();
-        if let Some(batch) = outcome? {
-            return Ok(batch);
-        }
-    }
+    let mut worker = Worker::<P>::unpark();
+    let batch = worker.prepare_batch();
+    worker.park();
+    batch
 }
 
 impl<P: Tasks> Worker<P> {
@@ -107,17 +103,22 @@ impl<P: Tasks> Worker<P> {
     #[inline(always)]
     fn work(&mut self) -> Result<(), Ended> {
         loop {
-            let mut batch = self.full_batch();
-            if !(self.is_calm() & (batch.count > 0)) {
-                if !(P::SHAPE.ranges != 0 && self.tier.ranges > 0 && self.is_calm()) {
+            let (mut batch, calm) = (self.full_batch(), self.is_calm());
+            if !(calm & (batch.count > 0)) {
+                let has_ranges = P::SHAPE.ranges != 0 && self.tier.ranges > 0;
+                let mut too_many = self.timer.give_at.saturating_sub(self.tier.tasks.total());
+                if calm && !has_ranges && !self.has_reserves() {
+                    batch = self.partial_batch();
+                }
+                if !(calm && (has_ranges || batch.count > 0)) {
                     self.bank_tally();
                     self.park();
                     let next = errand::<P>();
                     *self = Self::unpark();
-                    batch = next?;
+                    (batch, too_many) = (next?, u32::MAX);
                 }
                 if P::SHAPE.ranges != 0 && batch.count == 0 {
-                    self.expand();
+                    self.timer.late |= u32::from(self.expand(too_many));
                     continue;
                 }
             }
@@ -132,23 +133,34 @@ impl<P: Tasks> Worker<P> {
         self.ledger().add(Count::Batches, self.tally.batches);
     }
 
-    /// Takes one step towards the next batch, or gives it. Each step has one call site, to be inlined at.
-    #[inline]
-    fn step(&mut self) -> Result<Option<Batch>, Ended> {
-        match self.next_step() {
-            Step::Run(batch) => return Ok(Some(batch)),
-            Step::Look => self.look()?,
-            Step::Settle => self.settle(),
-            Step::Publish(what) => self.publish(what)?,
-            Step::Give(gift) => self.give(gift)?,
-            Step::Expand => return Ok(Some(Batch { path: 0, resume: false, count: 0 })),
-            Step::Adopt => self.adopt_detached(),
-            step @ (Step::Refill | Step::Steal) => {
-                let packet = if matches!(step, Step::Steal) { self.steal()? } else { self.pop_packet(Note::Newest) };
+    /// Each step has one call site, to be inlined at.
+    #[inline(always)]
+    fn prepare_batch(&mut self) -> Result<Batch, Ended> {
+        self.look()?;
+        loop {
+            let step = self.next_step();
+            if let Step::Run(batch) = step {
+                return Ok(batch);
+            }
+            if let Step::Share { publish, gift } = step {
+                if let Some(what) = publish {
+                    self.publish(what)?;
+                }
+                if let Some(gift) = gift {
+                    self.give(gift)?;
+                }
+            } else if let Step::Settle = step {
+                self.settle();
+            } else if let Step::Adopt = step {
+                self.adopt_detached();
+            } else {
+                let packet = if let Step::Steal = step { self.steal()? } else { self.pop_packet(Note::Newest) };
+                // Its load overlaps the packet's.
+                let demand = self.exchange.demand();
                 self.unpack(packet);
+                self.heed(sys::uniform(demand as u32) as i32);
             }
         }
-        Ok(None)
     }
 
     /// Waits for a packet, or for the end of the run.
@@ -164,10 +176,12 @@ impl<P: Tasks> Worker<P> {
             return Err(Ended);
         };
         self.recorder.begin_idle();
-        let mut attempts = 0;
+        let mut attempts = 0u32;
         let packet = self.exchange.receive(ticket, || {
-            attempts += 1;
-            fault::relay(context);
+            attempts = attempts.wrapping_add(1);
+            if attempts.is_multiple_of(32) {
+                fault::relay(context);
+            }
             context.has_ended()
         });
         self.recorder.end_idle(attempts);

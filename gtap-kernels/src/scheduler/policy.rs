@@ -13,26 +13,28 @@ use super::link::Parent;
 use super::publish::Publish;
 use super::tier::Stack;
 use super::{Batch, Ended, Worker};
+use crate::abi::worker;
 use crate::context::setting;
 use crate::fault;
 use crate::program::Tasks;
 use crate::range::Range;
 use crate::sys::{self, LANES, PerLane};
 
-/// Ticks between a busy worker's looks at the demand, while nobody was idle at the last.
-const PERIOD: u32 = 32_000;
+/// Ticks between a busy worker's looks at the demand.
+pub const PERIOD: u32 = 32_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
 const LONG: u32 = 30_000;
 
+#[derive(Clone, Copy)]
 pub enum Step {
+    /// Run a batch; if it is empty, turn the newest ranges into tasks.
     Run(Batch),
-    /// Read the demand for work, and whether the run has ended.
-    Look,
+    /// Move work to the pool, hand some over, or both.
+    Share {
+        publish: Option<Publish>,
+        gift: Option<Gift>,
+    },
     Settle,
-    Publish(Publish),
-    Give(Gift),
-    /// Turn the newest ranges into tasks.
-    Expand,
     /// Queue detached tasks.
     Adopt,
     /// Take back the newest packet of the backlog.
@@ -40,15 +42,26 @@ pub enum Step {
     Steal,
 }
 
+impl Step {
+    const EXPAND: Self = Self::Run(Batch { path: 0, resume: false, count: 0 });
+
+    #[inline(always)]
+    fn give_oldest(stack: Stack, count: u32) -> Self {
+        Self::Share { publish: Some(Publish::Oldest(stack, count)), gift: Some(Gift::Oldest) }
+    }
+}
+
 /// When a worker next attends to other workers.
 #[derive(Default)]
 pub struct Timer {
     /// Ticks at the last look.
     pub looked: u32,
-    /// Ticks until the next: zero while workers are idle, or batches long.
+    /// Ticks until the next: zero while batches are long.
     pub interval: u32,
-    /// Not zero once the interval has passed.
+    /// Not zero if an errand is due. Within one, not zero if a settlement is.
     pub late: u32,
+    /// The number of tasks at which there are some to give, if anyone wants them.
+    pub give_at: u32,
 }
 
 impl<P: Tasks> Worker<P> {
@@ -87,7 +100,16 @@ impl<P: Tasks> Worker<P> {
     /// Whether there is nothing to see to before the next batch.
     #[inline(always)]
     pub(super) fn is_calm(&self) -> bool {
-        (self.timer.late == 0) & !self.crowded() & (self.tier.owed < Self::BATCH)
+        (self.timer.late == 0)
+            & !self.crowded()
+            & (self.tier.owed < Self::BATCH)
+            & (self.tier.tasks.total() < self.timer.give_at)
+    }
+
+    /// Whether there is work outside the tier: a backlog, or detached tasks.
+    #[inline(always)]
+    pub(super) fn has_reserves(&self) -> bool {
+        self.ledger().get(Note::Packets) | self.context.local.at(worker::UNADOPTED).get() != 0
     }
 
     #[inline(always)]
@@ -95,55 +117,49 @@ impl<P: Tasks> Worker<P> {
         if self.crowded() {
             return self.make_room();
         }
-        if self.tier.owed >= Self::BATCH || self.ledger().get(Note::SettleDue) != 0 {
+        let (full, partial, owed) = (self.full_batch(), self.partial_batch(), self.tier.owed);
+        let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
+        if (partial.count | ranges == 0) & !self.has_reserves() {
+            return if owed > 0 { Step::Settle } else { Step::Steal };
+        }
+        if (owed >= Self::BATCH) | (self.timer.late != 0) & (owed > 0) {
             return Step::Settle;
         }
-        if (self.timer.late != 0) | (self.ledger().get(Note::Wanted) > 0) {
-            let offer = self.offer();
-            let late = core::mem::take(&mut self.timer.late) != 0;
-            if late && self.ledger().get(Note::Wanted) == 0 {
-                // A look costs a trip to memory: skip it, for a while, with nothing to give.
-                if offer.is_some() || sys::leader(sys::ticks).wrapping_sub(self.timer.looked) >= PERIOD {
-                    return Step::Look;
-                }
-            } else if let Some(step) = offer {
-                // After expanding, the worker comes back to go on giving.
-                self.timer.late = matches!(step, Step::Expand).into();
-                return step;
-            }
-            self.ledger().set([(Note::Wanted, 0)]);
+        self.timer.late = 0;
+        if self.timer.give_at != u32::MAX
+            && let Some(step) = self.offer()
+        {
+            // After expanding, the worker comes back to go on giving.
+            self.timer.late = matches!(step, Step::Run(_)).into();
+            return step;
         }
-        let full = self.full_batch();
         if full.count > 0 {
             Step::Run(full)
         } else if let Some(step) = self.unfold() {
             step
         } else if self.ledger().get(Note::Packets) > 0 {
             Step::Refill
-        } else if let Some(batch) = self.partial_batch() {
-            Step::Run(batch)
-        } else if self.tier.owed > 0 {
-            Step::Settle
         } else {
-            Step::Steal
+            Step::Run(partial)
         }
     }
 
+    /// The longest list, which is a batch if there is no full one.
     #[inline(always)]
-    fn partial_batch(&self) -> Option<Batch> {
+    pub(super) fn partial_batch(&self) -> Batch {
         let (tasks, ready) = (self.tier.tasks.longest(), self.tier.ready.longest());
         let resume = ready.1 > tasks.1;
         let (path, count) = if resume { ready } else { tasks };
-        (count > 0).then_some(Batch { path, resume, count })
+        Batch { path, resume, count }
     }
 
     /// A step that makes tasks out of ranges or detached children.
     #[inline(always)]
     fn unfold(&self) -> Option<Step> {
         if P::SHAPE.ranges != 0 && self.tier.ranges > 0 {
-            Some(Step::Expand)
+            Some(Step::EXPAND)
         } else {
-            (self.detached_chains() != 0).then_some(Step::Adopt)
+            (self.context.local.at(worker::UNADOPTED).get() != 0).then_some(Step::Adopt)
         }
     }
 
@@ -153,11 +169,11 @@ impl<P: Tasks> Worker<P> {
         let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
         let ready = self.tier.ready.longest();
         let publish = if len > self.tasks_limit() {
-            Publish::Oldest(Stack(path), Self::BATCH)
+            Publish::Oldest(Stack(path), (len - Self::BATCH).min(Self::BATCH))
         } else if ranges > Self::BATCH {
             Publish::Oldest(Stack::RANGES, Self::BATCH)
-        } else if len >= 2 * Self::BATCH {
-            Publish::Oldest(Stack(path), Self::BATCH)
+        } else if len >= P::SHAPE.keeps() {
+            Publish::Oldest(Stack(path), (len - Self::BATCH).min(Self::BATCH))
         } else if self.tier.free + self.tier.ready.total() < self.tier.capacity.frames {
             Publish::AllWaiting
         } else {
@@ -165,7 +181,7 @@ impl<P: Tasks> Worker<P> {
             return Step::Run(Batch { path: ready.0, resume: true, count: ready.1.min(Self::BATCH) });
         };
         self.ledger().add(Count::Overflows, 1);
-        Step::Publish(publish)
+        Step::Share { publish: Some(publish), gift: None }
     }
 
     /// The next step towards handing the oldest surplus to another worker, if there is any.
@@ -177,22 +193,22 @@ impl<P: Tasks> Worker<P> {
         let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
         // The last packet stays if it is all the work there is.
         if self.ledger().get(Note::Packets) > u32::from(held + ranges == 0) {
-            return Some(Step::Give(Gift::Oldest));
+            return Some(Step::Share { publish: None, gift: Some(Gift::Oldest) });
         }
         if ranges > 0
             && let Some(step) = self.offer_ranges()
         {
             return Some(step);
         }
-        if held < 2 * Self::BATCH
+        if held < P::SHAPE.keeps()
             && let Some(step) = self.unfold()
         {
             return Some(step);
         }
         // The worker keeps a full batch. A few short tasks are quicker run here than sent.
         let surplus = held.saturating_sub(Self::BATCH).min(len).min(Self::BATCH);
-        let least = if self.ledger().get(Note::Long) != 0 { 1 } else { Self::BATCH.div_ceil(2) };
-        (surplus >= least).then_some(Step::Publish(Publish::Oldest(Stack(path), surplus)))
+        let least = if self.timer.interval == 0 { 1 } else { Self::BATCH.div_ceil(2) };
+        (surplus >= least).then_some(Step::give_oldest(Stack(path), surplus))
     }
 
     #[inline(always)]
@@ -201,61 +217,54 @@ impl<P: Tasks> Worker<P> {
         let oldest = Range::read(tier.range(0));
         let batches = (oldest.end - oldest.next).div_ceil(Self::BATCH);
         if batches > 1 && (batches > 3 || tier.ranges == 1) {
-            return Some(if Parent(oldest.parent).is_private() {
-                Step::Publish(Publish::ParentOfOldestRange)
-            } else {
-                Step::Give(Gift::Pieces((batches - 1).min(self.ledger().get(Note::Wanted)).min(LANES)))
-            });
+            let publish = Parent(oldest.parent).is_private().then_some(Publish::ParentOfOldestRange);
+            let pieces = (batches - 1).min(self.ledger().get(Note::Wanted)).min(LANES);
+            return Some(Step::Share { publish, gift: Some(Gift::Pieces(pieces)) });
         }
         let sizes = PerLane::new(|lane| {
             if lane.index() < tier.ranges { Range::len_at(tier.range(lane.index())).min(LANES) } else { 0 }
         });
         let plenty = tier.ranges > LANES || sys::running_sum(&sizes).on(LANES - 1) >= 2 * Self::BATCH;
-        (tier.ranges > 1 && plenty)
-            .then_some(Step::Publish(Publish::Oldest(Stack::RANGES, (tier.ranges / 2).min(Self::BATCH))))
+        (tier.ranges > 1 && plenty).then_some(Step::give_oldest(Stack::RANGES, (tier.ranges / 2).min(Self::BATCH)))
     }
 
+    /// If it is time, reads the demand and whether the run has ended, and has debts settled.
     #[inline(always)]
     pub(super) fn look(&mut self) -> Result<(), Ended> {
-        let (context, exchange) = (self.context, self.exchange);
-        let demand = sys::leader(|| {
-            fault::relay(context);
-            let (demand, ended) = (exchange.demand(), context.has_ended());
-            if ended { i32::MIN as u32 } else { demand as u32 }
-        }) as i32;
-        if demand == i32::MIN {
+        let (context, now) = (self.context, sys::uniform(sys::ticks()));
+        let elapsed = now.wrapping_sub(self.timer.looked);
+        self.timer.late = (elapsed >= self.timer.interval).into();
+        if self.timer.late == 0 {
+            return Ok(());
+        }
+        sys::first(1, |_| fault::relay(context));
+        let (demand, ended) = (self.exchange.demand(), context.has_ended());
+        if sys::ballot(|_| ended) != 0 {
             return Err(Ended);
         }
-        let now = sys::leader(sys::ticks);
-        let long = now.wrapping_sub(self.timer.looked) > self.timer.interval + LONG;
-        let settle_due = self.tier.owed > 0 && now.wrapping_sub(self.ledger().get(Note::Settled)) >= PERIOD;
-        self.ledger().set([(Note::Long, long.into()), (Note::SettleDue, settle_due.into())]);
-        self.heed(demand);
-        self.timer = Timer { looked: now, interval: if demand > 0 || long { 0 } else { PERIOD }, late: 0 };
+        self.timer.interval = if elapsed > self.timer.interval + LONG { 0 } else { PERIOD };
+        self.timer.looked = now;
+        self.heed(sys::uniform(demand as u32) as i32);
         self.recorder.look(self.ledger());
         Ok(())
     }
 
-    /// Takes note of `demand`: idle workers less waiting packets.
+    /// Takes note of `demand`: idle workers less waiting packets. A worker goes by the last that it
+    /// saw, and sees a new one with each gift, so it gives at most one that nobody wanted.
     ///
-    /// A worker cannot give during a batch, so before long ones it leaves a cushion of packets for
-    /// workers that fall idle meanwhile.
+    /// It cannot give during a batch, so before long ones it leaves a cushion of packets for workers
+    /// that fall idle meanwhile.
     #[inline(always)]
     pub(super) fn heed(&mut self, demand: i32) {
-        let cushion = if self.ledger().get(Note::Long) != 0 { setting!(workers).get() / 8 } else { 0 };
-        self.ledger().set([(Note::Wanted, (demand + cushion as i32).max(0) as u32)]);
+        let cushion = if self.timer.interval == 0 { setting!(workers).get() / 8 } else { 0 };
+        let wanted = (demand + cushion as i32).max(0) as u32;
+        self.timer.give_at = if wanted > 0 { P::SHAPE.keeps() } else { u32::MAX };
+        self.ledger().set([(Note::Wanted, wanted)]);
     }
 
-    /// Starts the clocks anew. When work has just arrived, other workers are likely idle too.
+    /// Starts the time to the next look anew, since time spent idle says nothing about batches.
     #[inline(always)]
     pub(super) fn wake(&mut self) {
-        let now = sys::leader(sys::ticks);
-        self.timer = Timer { looked: now, interval: 0, late: 1 };
-        self.ledger().set([(Note::Settled, now)]);
-    }
-
-    #[inline(always)]
-    pub(super) fn note_settled(&mut self) {
-        self.ledger().set([(Note::Settled, self.timer.looked), (Note::SettleDue, 0)]);
+        self.timer.looked = sys::uniform(sys::ticks());
     }
 }

@@ -128,7 +128,9 @@ impl<P: Tasks> Worker<P> {
         self.repair(tier.frame(0).at(FrameWords::LINK), P::SHAPE.frame_words(), tier.capacity.frames);
         let mut path = 0;
         while path < P::SHAPE.paths {
-            self.repair(tier.task(path, 0), P::SHAPE.task_words(), tier.tasks.get(path));
+            sys::rolled();
+            let (oldest, stride, len) = tier.stack(Stack(path));
+            self.repair(oldest, stride, len);
             path += 1;
         }
         if P::SHAPE.ranges != 0 {

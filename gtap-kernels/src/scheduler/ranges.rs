@@ -5,7 +5,7 @@ use super::link::{Link, Parent};
 use crate::abi::worker;
 use crate::pool::{self, Class};
 use crate::port::Value;
-use crate::program::Tasks;
+use crate::program::{List, Tasks};
 use crate::range::{Range, Source};
 use crate::sys::{self, LANES, Lane, Mask, PerLane, Word};
 use crate::wait::{DETACHED_ARGUMENTS, DETACHED_NEXT, DETACHED_PATH, DETACHED_SIZE};
@@ -26,18 +26,22 @@ impl Arrival {
 }
 
 impl<P: Tasks> Worker<P> {
-    /// Takes a batch of children from the newest ranges.
+    /// Takes a batch of children from the newest ranges; or, if they are `too_many`, says so.
     #[inline]
-    pub(super) fn expand(&mut self) {
+    pub(super) fn expand(&mut self, too_many: u32) -> bool {
         let (batch, ranges) = (P::SHAPE.batch, self.tier.ranges);
         let newest = |depth: u32| self.tier.range(ranges - 1 - depth);
         let sizes =
             PerLane::new(
-                |lane| if lane.index() < ranges { Range::len_at(newest(lane.index())).min(batch + 1) } else { 0 },
+                |lane| if lane.index() < ranges { Range::len_at(newest(lane.index())).min(2 * batch) } else { 0 },
             );
         let ends = sys::running_sum(&sizes);
         let starts = PerLane::new(|lane| ends[lane] - sizes[lane]);
-        let count = ends.on(LANES - 1).min(batch);
+        let total = ends.on(LANES - 1);
+        if total >= too_many {
+            return true;
+        }
+        let count = total.min(batch);
 
         // Child `c` belongs to the first range whose running total is above `c`.
         let mut depths = PerLane::new(|_| 0);
@@ -63,6 +67,7 @@ impl<P: Tasks> Worker<P> {
         });
         self.tier.ranges -= used_up;
         self.receive(sys::lowest(count), &paths, &arrivals);
+        false
     }
 
     /// The path of child `number` of `range`, and where its arguments are.
@@ -97,7 +102,11 @@ impl<P: Tasks> Worker<P> {
                 }
                 value.0[0] = number.map_or(value.0[0], Word::new);
                 link.write(&P::SHAPE, task);
-                value.store(task.at(P::SHAPE.link_words), P::SHAPE.argument_words);
+                value.store_some(
+                    task.at(P::SHAPE.link_words),
+                    P::List::arguments(paths[lane]).0,
+                    P::SHAPE.argument_words,
+                );
             },
         );
     }
@@ -109,7 +118,7 @@ impl<P: Tasks> Worker<P> {
 
     /// The chains of detached children that are not empty.
     #[inline(always)]
-    pub(super) fn detached_chains(&self) -> Mask {
+    fn detached_chains(&self) -> Mask {
         sys::ballot(|lane| self.chain(lane).get() != 0)
     }
 
@@ -129,6 +138,7 @@ impl<P: Tasks> Worker<P> {
             };
             self.chain(lane).set(context.pool.get(entry + DETACHED_NEXT));
         });
+        sys::first(1, |_| _ = context.local.at(worker::UNADOPTED).add(lanes.count_ones().wrapping_neg()));
         self.receive(lanes, &paths, &arrivals);
         sys::among(lanes, |lane| {
             let Arrival { arguments, words, .. } = arrivals[lane];

@@ -1,7 +1,7 @@
 //! Telling public frames of their finished children: the join protocol of `docs/protocols.md`.
 //!
 //! A child writes its result at once, but its worker counts it off later, with up to 31 others, so
-//! that they share two fences. Whoever brings a counter to zero takes the frame into its own tier.
+//! that they share a fence. Whoever brings a counter to zero takes the frame into its own tier.
 
 use super::Worker;
 use crate::abi::FrameWords;
@@ -16,19 +16,15 @@ pub fn count_off(memory: impl Atomics, records: &PerLane<u32>, count: u32) -> Ma
     // The tasks of a loop all have one parent, so lane 0 counts for every lane that shares its own.
     let common = records.on(0);
     let same = sys::ballot(|lane| lane.index() < count && records[lane] == common);
-    // Release: the children's results and side effects, on any lane, come before the decrements.
+    // Release: the children's results and side effects come before the decrements; the warp barrier
+    // brings in those of other lanes. Acquire: each decrement is a read-modify-write, so the last
+    // one carries all the releases.
     sys::sync();
-    memory.fence();
-    let last = sys::ballot(|lane| {
+    sys::ballot(|lane| {
         let children =
             if lane.index() == 0 { same.count_ones() } else { u32::from(lane.index() < count && !lane.is_in(same)) };
-        children > 0 && memory.add(records[lane] + FrameWords::PENDING, children.wrapping_neg()) == children
-    });
-    if last != 0 {
-        // Acquire: each decrement is a read-modify-write, so the last one carries all the releases.
-        memory.fence();
-    }
-    last
+        children > 0 && memory.add_ordered(records[lane] + FrameWords::PENDING, children.wrapping_neg()) == children
+    })
 }
 
 impl<P: Tasks> Worker<P> {
@@ -36,11 +32,14 @@ impl<P: Tasks> Worker<P> {
     pub(super) fn settle(&mut self) {
         let (context, count) = (self.context, self.tier.owed.min(P::SHAPE.batch));
         self.tier.owed -= count;
-        self.note_settled();
+        self.timer.late = 0;
         let records = PerLane::new(|lane| {
             if lane.index() < count { self.tier.owed_entry(self.tier.owed + lane.index()).get() } else { 0 }
         });
         let last = count_off(context.pool, &records, count);
+        if last == 0 {
+            return;
+        }
         self.tier.free -= last.count_ones();
         let mut slots = PerLane::new(|_| 0);
         sys::among(last, |lane| {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::link::Parent;
 use crate::abi::{Capacity, FrameWords, Layout};
-use crate::program::Tasks;
+use crate::program::{List, Tasks};
 use crate::range::Range;
 use crate::sys::{self, Local, Mask, PerLane};
 
@@ -162,7 +162,9 @@ impl<P: Tasks> Tier<P> {
 
     #[inline(always)]
     pub fn task(&self, path: u32, index: u32) -> Local {
-        self.starts.tasks.at((Self::known(path) * self.capacity.tasks + index) * P::SHAPE.task_words())
+        let (words, before) = P::List::arguments(path);
+        let first = self.capacity.tasks * (Self::known(path) * P::SHAPE.link_words + before);
+        self.starts.tasks.at(first + index * (P::SHAPE.link_words + words))
     }
 
     #[inline(always)]
@@ -201,7 +203,7 @@ impl<P: Tasks> Tier<P> {
         if Self::is_ranges(stack) {
             (self.range(0), Range::WORDS, self.ranges)
         } else {
-            (self.task(stack.0, 0), P::SHAPE.task_words(), self.tasks.get(stack.0))
+            (self.task(stack.0, 0), P::SHAPE.link_words + P::List::arguments(stack.0).0, self.tasks.get(stack.0))
         }
     }
 

@@ -67,6 +67,14 @@ pub trait Atomics: Copy {
     fn compare_swap64(self, at: u32, expected: u64, value: u64) -> u64;
     /// An acquire and release fence at device scope.
     fn fence(self);
+    /// An addition that both releases and acquires, at device scope.
+    #[inline(always)]
+    fn add_ordered(self, at: u32, value: u32) -> u32 {
+        self.fence();
+        let old = self.add(at, value);
+        self.fence();
+        old
+    }
     /// Backs off inside a loop that has failed `attempts` times.
     fn relax(self, attempts: u32);
 }
@@ -109,7 +117,7 @@ pub enum Operation {
     MaxSigned,
 }
 
-/// An integer that can be read and written whole while other threads do the same.
+/// An integer, or 16 aligned bytes, that can be read and written while other threads do the same.
 pub trait Piece: bytemuck::Pod {
     /// # Safety
     /// `at` is aligned and valid, and every concurrent access to it is through this type.

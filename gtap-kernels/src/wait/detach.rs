@@ -50,4 +50,5 @@ pub fn detach<T: Task<Output = (), Parameters: Lasts>>(call: Call<T>) {
     let chain = (entry / crate::abi::GRANULE_WORDS).wrapping_mul(0x9e37_79b9) >> (32 - LANES.ilog2());
     let next = context.local.at(worker::DETACHED + chain).swap(entry);
     context.pool.set(entry + DETACHED_NEXT, next);
+    context.local.at(worker::UNADOPTED).add(1);
 }

@@ -97,17 +97,16 @@ impl<B: Reduction> Looped<B> {
         (unsafe { self.first.after(start) }, self.span.min(self.count - start))
     }
 
-    /// Whether the task combines other tasks' results, and runs no item itself.
+    /// The wait of a task that combines other tasks' results; or this, if it runs items itself.
+    ///
+    /// It takes `self` by value because a borrow would keep the whole input in the task's frame.
     #[inline(always)]
-    pub fn is_inner(&self) -> bool {
-        self.span >= FAN_IN
-    }
-
-    /// The wait of an inner task.
-    #[inline(always)]
-    pub fn split(self) -> Taskwait<Reduce<B>> {
+    pub fn split(self) -> Result<Taskwait<Reduce<B>>, Self> {
+        if self.span < FAN_IN {
+            return Err(self);
+        }
         let (first, count) = self.share();
-        Taskwait::new(Reduce(Loop { first, count, body: self.body, queue: 0 }, self.span / FAN_IN))
+        Ok(Taskwait::new(Reduce(Loop { first, count, body: self.body, queue: 0 }, self.span / FAN_IN)))
     }
 
     /// Runs and combines the items of a leaf.

@@ -65,6 +65,29 @@ impl<R> Iterator for Results<R> {
         Some(unsafe { read(Context::pool(), at) })
     }
 
+    /// Loads several results at once: a lane that takes one at a time waits for memory each time.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, R) -> B>(mut self, mut total: B, mut f: F) -> B {
+        if size_of::<R>() <= 16 {
+            while self.left >= 4 {
+                crate::sys::rolled();
+                // SAFETY: promised to `new`; each result is passed once.
+                let take = |step| unsafe { read(Context::pool(), self.next + step * self.stride) };
+                let (a, b, c, d) = (take(0), take(1), take(2), take(3));
+                (self.next, self.left) = (self.next + 4 * self.stride, self.left - 4);
+                total = f(total, a);
+                total = f(total, b);
+                total = f(total, c);
+                total = f(total, d);
+            }
+        }
+        for result in &mut self {
+            crate::sys::rolled();
+            total = f(total, result);
+        }
+        total
+    }
+
     #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.left as usize, Some(self.left as usize))

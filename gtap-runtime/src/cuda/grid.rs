@@ -8,8 +8,10 @@ use crate::{Config, Error, Result};
 /// The device attribute for the shared memory that one block can opt in to.
 pub const MOST_SHARED_BYTES: u32 = 97;
 /// The tier is made shallower, down to [`SHALLOW`], until this many warps fit on a multiprocessor.
-const ENOUGH_WARPS: u32 = 16;
-const SHALLOW: u32 = 4;
+const ENOUGH_WARPS: u32 = 12;
+const SHALLOW: u32 = 2;
+/// About how many batches of frames a worker has alive, in its tier or not, on its way down a tree.
+const LIVE_BATCHES: u64 = 14;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -68,10 +70,16 @@ impl Fitter<'_> {
                 format!("at most {most} bytes for this program on this GPU"),
             ));
         }
-        match config.workers.unwrap_or(sms * resident) {
+        match config.workers.unwrap_or(sms * resident.min(self.affordable(2 * threads)? / sms).max(1)) {
             workers if workers > sms * resident => Err(too_many(workers, sms * resident)),
             workers => Ok(self.grid(capacity, threads, 1, workers).0),
         }
+    }
+
+    /// The most workers whose large futures, `futures` to a batch, would fit in the budget.
+    fn affordable(&self, futures: u32) -> Result<u32> {
+        let batch_bytes = u64::from(4 * self.shape.pooled_words * futures).next_power_of_two();
+        Ok((self.config.budget()? / (LIVE_BATCHES * batch_bytes)).min(u32::MAX.into()) as u32)
     }
 
     /// The most warps that fit in one block.
@@ -97,7 +105,10 @@ impl Fitter<'_> {
             return self.warps_in_blocks_of(threads, capacity, most, sms);
         }
         // A multiprocessor has four schedulers, so warps come in fours where they can.
-        let workers = config.workers.unwrap_or(sms * if most > 4 { most / 4 * 4 } else { most });
+        let workers = config.workers.unwrap_or({
+            let warps = most.min(self.affordable(32)? / sms).max(1);
+            sms * if warps > 8 { warps / 4 * 4 } else { warps }
+        });
         // The smallest blocks that need no sharing spread the workers widest.
         let grids = || {
             (1..=most)

@@ -1,7 +1,8 @@
 //! Warp collectives. All 32 lanes must call each one.
 //!
 //! They are LLVM's intrinsics, not inline assembly, which rustc does not mark as convergent: the
-//! compiler would copy a vote into both arms of a branch, and the warp would run it in halves.
+//! compiler would copy a vote into both arms of a branch, and the warp would run it in halves. For the
+//! same reason each is called directly: a wrapper would not be convergent until it was inlined.
 
 use core::ops::{Index, IndexMut};
 
@@ -13,7 +14,7 @@ unsafe extern "C" {
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     safe fn vote(lanes: Mask, yes: bool) -> Mask;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-    safe fn shuffle_among(lanes: Mask, value: u32, from: u32, last_lane: u32) -> u32;
+    safe fn shuffle(lanes: Mask, value: u32, from: u32, last_lane: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn barrier(lanes: Mask);
 }
@@ -48,31 +49,27 @@ pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {
 /// Runs `f` on lane 0 and gives every lane its result.
 #[inline(always)]
 pub fn leader(f: impl FnOnce() -> u32) -> u32 {
-    shuffle(if this_lane().index() == 0 { f() } else { 0 }, 0)
+    shuffle(Mask::MAX, if this_lane().index() == 0 { f() } else { 0 }, 0, 31)
 }
 
 /// As [`leader`], for 64 bits.
 #[inline(always)]
 pub fn leader64(f: impl FnOnce() -> u64) -> u64 {
     let value = if this_lane().index() == 0 { f() } else { 0 };
-    u64::from(shuffle((value >> 32) as u32, 0)) << 32 | u64::from(shuffle(value as u32, 0))
+    u64::from(shuffle(Mask::MAX, (value >> 32) as u32, 0, 31)) << 32
+        | u64::from(shuffle(Mask::MAX, value as u32, 0, 31))
 }
 
-/// A value that every lane already has. Saying so lets ptxas drop its checks for a divided warp.
+/// Lane 0's `value`. It needs no branch, so it suits what is harmless for every lane to compute.
 #[inline(always)]
 pub fn uniform(value: u32) -> u32 {
-    shuffle(value, 0)
+    shuffle(Mask::MAX, value, 0, 31)
 }
 
 /// Orders the lanes' memory accesses before it against those after it.
 #[inline(always)]
 pub fn sync() {
     barrier(Mask::MAX);
-}
-
-#[inline(always)]
-fn shuffle(value: u32, from: u32) -> u32 {
-    shuffle_among(Mask::MAX, value, from, 31)
 }
 
 /// Of the lanes that are here together with the same `key`: how many, for the first of them.
@@ -109,13 +106,13 @@ impl PerLane<u32> {
     /// The value on lane `from`, modulo 32.
     #[inline(always)]
     pub fn on(&self, from: u32) -> u32 {
-        shuffle(self.0, from)
+        shuffle(Mask::MAX, self.0, from, 31)
     }
 
     /// For each lane, the value on the lane that it names, modulo 32.
     #[inline(always)]
     pub fn gather(&self, mut from: impl FnMut(Lane) -> u32) -> Self {
-        Self(shuffle(self.0, from(this_lane())))
+        Self(shuffle(Mask::MAX, self.0, from(this_lane()), 31))
     }
 }
 

@@ -115,6 +115,49 @@ piece!(u16, u32, reg32, "16");
 piece!(u32, u32, reg32, "32");
 piece!(u64, u64, reg64, "64");
 
+impl crate::sys::Piece for [u32; 4] {
+    #[inline(always)]
+    unsafe fn read(at: *mut Self) -> Self {
+        let (a, b, c, d);
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("ld.global.v4.u32 {{{}, {}, {}, {}}}, [{}];",
+                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) at, options(pure, readonly, nostack));
+        }
+        [a, b, c, d]
+    }
+
+    #[inline(always)]
+    unsafe fn write(at: *mut Self, [a, b, c, d]: Self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("st.global.v4.u32 [{}], {{{}, {}, {}, {}}};",
+                in(reg64) at, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn read_local(base: Local, byte: u32) -> Self {
+        let (a, b, c, d);
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("ld.shared.v4.u32 {{{}, {}, {}, {}}}, [{}];",
+                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg32) base.address() + byte,
+                options(pure, readonly, nostack));
+        }
+        [a, b, c, d]
+    }
+
+    #[inline(always)]
+    unsafe fn write_local(base: Local, byte: u32, [a, b, c, d]: Self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("st.shared.v4.u32 [{}], {{{}, {}, {}, {}}};",
+                in(reg32) base.address() + byte, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+        }
+    }
+}
+
 /// Defines a correctly rounded float instruction.
 macro_rules! float {
     ($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal) => {

@@ -8,13 +8,16 @@ use corosensei::{Coroutine, Yielder};
 
 use crate::context::Context;
 
-/// Only the pages that a fiber touches take memory.
-const STACK_BYTES: usize = 1 << 20;
-
 std::thread_local! {
     /// The fiber that is running: its thread number, and its way back to [`run`].
     static FIBER: Cell<(u32, *const Yielder<(), ()>)> = const { Cell::new((0, core::ptr::null())) };
+    static STACK_BYTES: Cell<usize> = const { Cell::new(1 << 20) };
     static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Sets the stack of each fiber that this worker makes. Only the pages that one touches take memory.
+pub fn set_fiber_stack(bytes: usize) {
+    STACK_BYTES.set(bytes);
 }
 
 /// This thread's number in its block.
@@ -76,7 +79,7 @@ pub fn run(job: fn()) {
 
 fn fiber(thread: u32, job: fn()) -> Coroutine<(), (), ()> {
     let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
-        DefaultStack::new(STACK_BYTES).expect("no memory for a block thread's stack: lower block_size or workers")
+        DefaultStack::new(STACK_BYTES.get()).expect("no memory for a block thread's stack: lower block_size or workers")
     });
     Coroutine::with_stack(stack, move |yielder: &Yielder<(), ()>, ()| {
         FIBER.set((thread, yielder));

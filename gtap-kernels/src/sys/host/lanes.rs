@@ -35,7 +35,7 @@ pub fn leader64(f: impl FnOnce() -> u64) -> u64 {
     f()
 }
 
-/// A value that every lane already has.
+/// Lane 0's `value`.
 #[inline(always)]
 pub fn uniform(value: u32) -> u32 {
     value

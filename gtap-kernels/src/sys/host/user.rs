@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Re
 pub use libm::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
 
 use crate::abi::HOST_HANDLE;
-use crate::sys::{Local, Operation};
+use crate::sys::{Local, Operation, Piece};
 
 /// Defines the atomics of one width.
 macro_rules! atomics {
@@ -63,7 +63,7 @@ atomics!(atomic64, u64, AtomicU64, i64, f64);
 /// Defines [`Piece`](crate::sys::Piece) for one width.
 macro_rules! piece {
     ($type:ty, $atomic:ty) => {
-        impl crate::sys::Piece for $type {
+        impl Piece for $type {
             #[inline]
             unsafe fn read(at: *mut Self) -> Self {
                 // SAFETY: the caller's promise.
@@ -95,6 +95,33 @@ piece!(u8, AtomicU8);
 piece!(u16, AtomicU16);
 piece!(u32, AtomicU32);
 piece!(u64, AtomicU64);
+
+impl Piece for [u32; 4] {
+    #[inline]
+    unsafe fn read(at: *mut Self) -> Self {
+        // SAFETY: the caller's promise.
+        bytemuck::cast([0, 1].map(|half| unsafe { u64::read(at.cast::<u64>().add(half)) }))
+    }
+
+    #[inline]
+    unsafe fn write(at: *mut Self, value: Self) {
+        let halves: [u64; 2] = bytemuck::cast(value);
+        // SAFETY: the caller's promise.
+        (0..2).for_each(|half| unsafe { u64::write(at.cast::<u64>().add(half), halves[half]) });
+    }
+
+    #[inline]
+    unsafe fn read_local(base: Local, byte: u32) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::read(base.address().add(byte as usize).cast()) }
+    }
+
+    #[inline]
+    unsafe fn write_local(base: Local, byte: u32, value: Self) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::write(base.address().add(byte as usize).cast(), value) }
+    }
+}
 
 /// The pointer through which task code may use a view's address.
 #[inline]
