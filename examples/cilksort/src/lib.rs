@@ -6,7 +6,7 @@
 #![forbid(unsafe_code)]
 
 use example_keys::{Chunk, Cut};
-use gtap_kernels::{Call, Task, ThreadMode, View, ViewMut, join, join4, program, task};
+use gtap_kernels::{View, ViewMut, join, join4, program, task};
 
 /// A sort of fewer chunks than this runs inside one task.
 const SERIAL_SORT: usize = 64 / Chunk::KEYS;
@@ -14,23 +14,23 @@ const SERIAL_SORT: usize = 64 / Chunk::KEYS;
 const SERIAL_MERGE: usize = 256 / Chunk::KEYS;
 
 /// Sorts `keys`. It overwrites `spare`, which is as long.
-#[task(queues = 2)]
+#[task]
 pub async fn sort(mut keys: ViewMut<'_, Chunk>, mut spare: ViewMut<'_, Chunk>) {
     if keys.len() < SERIAL_SORT {
         return example_keys::sort(keys);
     }
     let ([a, b, c, d], [e, f, g, h]) = (quarters(keys.reborrow()), quarters(spare.reborrow()));
-    join4(queued_sort(a, e), queued_sort(b, f), queued_sort(c, g), queued_sort(d, h)).await;
+    join4(sort(a, e), sort(b, f), sort(c, g), sort(d, h)).await;
 
     let ([a, b, c, d], (low, high)) = (quarters(keys.reborrow()).map(ViewMut::into_view), halves(spare.reborrow()));
-    join(queued_merge(a, b, 0, low), queued_merge(c, d, 0, high)).await;
+    join(merge(a, b, 0, low), merge(c, d, 0, high)).await;
 
     let (low, high) = halves(spare);
-    queued_merge(low.into_view(), high.into_view(), 0, keys).await;
+    merge(low.into_view(), high.into_view(), 0, keys).await;
 }
 
 /// Fills `out` with the merge of two sorted runs, leaving out its first `skip` chunks.
-#[task(queues = 2)]
+#[task]
 pub async fn merge(left: View<'_, Chunk>, right: View<'_, Chunk>, skip: usize, out: ViewMut<'_, Chunk>) {
     if out.len() < SERIAL_MERGE {
         return example_keys::merge(left, right, skip, out);
@@ -40,29 +40,10 @@ pub async fn merge(left: View<'_, Chunk>, right: View<'_, Chunk>, skip: usize, o
     let cut = Cut::after(skip + low.len(), &left, &right);
     let (left_rest, right_rest, overlap) = cut.rest();
     join(
-        queued_merge(left.slice(..cut.left), right.slice(..cut.right), skip, low),
-        queued_merge(left.slice(left_rest..), right.slice(right_rest..), overlap, high),
+        merge(left.slice(..cut.left), right.slice(..cut.right), skip, low),
+        merge(left.slice(left_rest..), right.slice(right_rest..), overlap, high),
     )
     .await;
-}
-
-/// Serial tasks go to queue 1, so that no lane waits for one while its own task only spawns.
-fn queued_sort<'a>(
-    keys: ViewMut<'a, Chunk>,
-    spare: ViewMut<'a, Chunk>,
-) -> Call<impl Task<Output = (), Mode = ThreadMode>> {
-    let serial = keys.len() < SERIAL_SORT;
-    sort(keys, spare).queue(serial.into())
-}
-
-fn queued_merge<'a>(
-    left: View<'a, Chunk>,
-    right: View<'a, Chunk>,
-    skip: usize,
-    out: ViewMut<'a, Chunk>,
-) -> Call<impl Task<Output = (), Mode = ThreadMode>> {
-    let serial = out.len() < SERIAL_MERGE;
-    merge(left, right, skip, out).queue(serial.into())
 }
 
 fn halves(view: ViewMut<'_, Chunk>) -> (ViewMut<'_, Chunk>, ViewMut<'_, Chunk>) {

@@ -40,8 +40,14 @@ pub async fn fib_by_blocks(n: u32, cutoff: u32) -> u64 {
 }
 
 /// The same recursion, with no tasks.
+#[inline(always)]
 pub fn serial(n: u32) -> u64 {
-    if n < 2 { n.into() } else { serial(n - 1) + serial(n - 2) }
+    // A call is costly on a GPU, so the caller tests for the base case.
+    #[inline(never)]
+    fn recurse(n: u32) -> u64 {
+        serial(n - 1) + serial(n - 2)
+    }
+    if n < 2 { n.into() } else { recurse(n) }
 }
 
 /// The same number by a loop, to check the tasks against.

@@ -23,16 +23,17 @@ pub struct Counts {
     /// Those with no children.
     pub leaves: u32,
     /// The depth of the deepest, in the whole tree.
-    pub depth: u32,
-    /// The exclusive or of all their states' words. Without it, a compiler may skip the leaves' hashes.
-    pub fingerprint: u32,
+    pub depth: u16,
+    /// The exclusive or of all their states, folded to 16 bits. Without it, a compiler may skip the leaves' hashes.
+    pub fingerprint: u16,
 }
 
 impl Counts {
     /// The counts of `node` itself.
     fn of(node: Node, children: u32) -> Self {
-        let fingerprint = node.state.iter().fold(0, |all, word| all ^ word);
-        Self { nodes: 1, leaves: (children == 0).into(), depth: node.depth.into(), fingerprint }
+        let word = node.state.iter().fold(0, |all, word| all ^ word);
+        let fingerprint = (word ^ word >> 16) as u16;
+        Self { nodes: 1, leaves: (children == 0).into(), depth: node.depth, fingerprint }
     }
 
     fn plus(self, other: Self) -> Self {
