@@ -46,7 +46,8 @@ pub struct Summary {
 /// Fills in every vertex's depth from `source`.
 #[task]
 pub async fn bfs(search: Shared<'_, Search<'_>>, source: u32) -> Summary {
-    for_each(0..search.get().depths.len() as u32, forget(search)).await;
+    let vertices = search.get().depths.len() as u32;
+    for_each(0..vertices, forget(search)).await;
     search.get().start_at(source);
     let mut summary = Summary { reached: 1, depth: 0, depth_sum: 0 };
     let mut level = 0..1;

@@ -1,7 +1,7 @@
 //! The host's half of the pipeline: a ring of pinned slots between a producer thread and the device.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,8 @@ use crate::camera::Camera;
 use crate::device::Device;
 
 pub const SLOTS: usize = 4;
+/// How long a thread polls for a slot before it sleeps. Waking it would cost the other a good part of a frame.
+const POLL: Duration = Duration::from_millis(1);
 
 /// The host's memory for one frame, from the camera until its edges have been used.
 pub struct Slot {
@@ -70,7 +72,7 @@ fn produce<'a>(
                 thread::sleep((period * number).saturating_sub(start.elapsed()));
                 if start.elapsed() < period * (number + 1) { empty.try_recv().ok() } else { None }
             }
-            _ => empty.recv().ok(),
+            _ => receive(&empty),
         };
         let Some(slot) = slot else { continue };
         camera.shoot(number, slot.pixels.as_mut_slice()?);
@@ -79,6 +81,18 @@ fn produce<'a>(
         }
     }
     Ok(())
+}
+
+/// The next item, or `None` once the sender has gone.
+fn receive<T>(channel: &Receiver<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        match channel.try_recv() {
+            Err(TryRecvError::Empty) if start.elapsed() < POLL => std::hint::spin_loop(),
+            Err(_) => return channel.recv().ok(),
+            Ok(item) => return Some(item),
+        }
+    }
 }
 
 /// Submits every frame that is ready before it waits for the oldest, which keeps the streams fed.
@@ -90,7 +104,7 @@ fn consume<'a>(
 ) -> Result<()> {
     let mut in_flight = VecDeque::<(u32, &mut Slot, Running<()>)>::new();
     loop {
-        let next = if in_flight.is_empty() { filled.recv().ok() } else { filled.try_recv().ok() };
+        let next = if in_flight.is_empty() { receive(&filled) } else { filled.try_recv().ok() };
         if let Some((number, slot)) = next {
             device.upload(number, &slot.pixels)?;
             let run = device.compute(number)?;

@@ -2,13 +2,25 @@
 
 extern crate std;
 
+use std::cmp::Reverse;
 use std::vec;
 use std::vec::Vec;
 
 use example_graph::Graph;
-use gtap_runtime::{Buffer, Result, Runtime};
+use gtap_runtime::{Buffer, Config, Result, Runtime};
 
-use crate::{DAMPING, TOLERANCE, Web, pagerank};
+use crate::{DAMPING, TOLERANCE, Tile, Totals, Web, pagerank};
+
+const THREADS: usize = 128;
+/// The most edges that a thread pulls along, unless its vertex has the whole block already.
+const EDGES_A_THREAD: usize = 32;
+/// The times that a tile fills the block with vertices.
+const ROUNDS: usize = 4;
+
+/// The block size and the scratch that the tasks need.
+pub fn config() -> Config {
+    Config::default().block_size(THREADS as u32).block_scratch(THREADS * size_of::<f64>())
+}
 
 /// A graph on the device, with room to rank it.
 #[derive(Debug)]
@@ -16,6 +28,9 @@ pub struct Ranker {
     offsets: Buffer<u32>,
     sources: Buffer<u32>,
     degrees: Buffer<u32>,
+    order: Buffer<u32>,
+    tiles: Buffer<Tile>,
+    totals: Buffer<Totals>,
     ranks: Buffer<f64>,
     shares: Buffer<f64>,
 }
@@ -24,10 +39,14 @@ impl Ranker {
     /// Uploads `graph`, with its edges reversed.
     pub fn new(runtime: &Runtime, graph: &Graph) -> Result<Self> {
         let (reversed, vertices) = (graph.transposed(), graph.vertices() as usize);
+        let (order, tiles) = tile(&reversed);
         Ok(Self {
             offsets: runtime.upload(&reversed.offsets)?,
             sources: runtime.upload(&reversed.targets)?,
             degrees: runtime.upload(&degrees(graph))?,
+            order: runtime.upload(&order)?,
+            tiles: runtime.upload(&tiles)?,
+            totals: runtime.zeroed(tiles.len())?,
             ranks: runtime.zeroed(vertices)?,
             shares: runtime.zeroed(2 * vertices)?,
         })
@@ -39,6 +58,9 @@ impl Ranker {
             offsets: self.offsets.view(),
             sources: self.sources.view(),
             degrees: self.degrees.view(),
+            order: self.order.view(),
+            tiles: self.tiles.view(),
+            totals: self.totals.cells(),
             ranks: self.ranks.cells(),
             shares: self.shares.cells(),
         })?;
@@ -49,6 +71,23 @@ impl Ranker {
     pub fn ranks(&self) -> Result<Vec<f64>> {
         self.ranks.to_vec()
     }
+}
+
+/// Orders the vertices by the threads that they need, hubs first, and cuts the order into tiles.
+fn tile(reversed: &Graph) -> (Vec<u32>, Vec<Tile>) {
+    let threads =
+        |&vertex: &u32| reversed.neighbours(vertex).len().div_ceil(EDGES_A_THREAD).next_power_of_two().min(THREADS);
+    let mut order = Vec::from_iter(0..reversed.vertices());
+    order.sort_by_key(|vertex| Reverse(threads(vertex)));
+    let (mut tiles, mut start) = (Vec::new(), 0);
+    for alike in order.chunk_by(|a, b| threads(a) == threads(b)) {
+        let threads = threads(&alike[0]);
+        for tile in alike.chunks(if threads == THREADS { 1 } else { ROUNDS * THREADS / threads }) {
+            tiles.push([start, start + tile.len() as u32, threads.ilog2()]);
+            start += tile.len() as u32;
+        }
+    }
+    (order, tiles)
 }
 
 /// The number of edges out of each vertex.

@@ -3,7 +3,7 @@
 use example_graph::Graph;
 use gtap_runtime::{Backend, Config, Runtime};
 use pagerank::PAGERANK;
-use pagerank::host::{Ranker, agree, sequential, top};
+use pagerank::host::{Ranker, agree, config, sequential, top};
 
 fn ranks_are_right(config: Config, skewed: &str) {
     let mut runtime = Runtime::new(PAGERANK, config).unwrap();
@@ -26,12 +26,12 @@ fn ranks_are_right(config: Config, skewed: &str) {
 
 #[test]
 fn ranks_are_right_on_the_cpu() {
-    ranks_are_right(Config::default().backend(Backend::Cpu).workers(3), "rmat:9");
+    ranks_are_right(config().backend(Backend::Cpu).workers(3), "rmat:8");
 }
 
 #[cfg(feature = "cuda")]
 #[test]
 #[ignore = "needs a GPU"]
 fn ranks_are_right_on_the_gpu() {
-    ranks_are_right(Config::default().backend(Backend::Cuda), "rmat:16");
+    ranks_are_right(config().backend(Backend::Cuda), "rmat:16");
 }

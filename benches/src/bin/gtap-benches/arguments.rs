@@ -57,6 +57,9 @@ pub struct Run {
     /// This program built with `profiling`, to measure that feature's cost [default: the bundle's]
     #[arg(long, value_name = "PROGRAM")]
     pub profiling_build: Option<PathBuf>,
+    /// Loads the PTX of this name, and runs nothing
+    #[arg(long, hide = true)]
+    pub only_load: Option<String>,
     #[command(flatten)]
     pub settings: Settings,
 }

@@ -41,6 +41,14 @@ impl Rig {
 #[error("{0}")]
 pub struct Skip(pub &'static str);
 
+/// PTX that the driver must compile before a row can run.
+pub struct Code {
+    /// The same for rows that share it.
+    pub name: String,
+    pub load: Load,
+}
+
+type Load = Box<dyn Fn(&Rig) -> Result<()>>;
 type Measure = Box<dyn Fn(&Rig) -> Result<Measured>>;
 
 pub struct Bench {
@@ -49,7 +57,7 @@ pub struct Bench {
     pub series: Option<Series>,
     /// Work to do in parallel, before anything is timed.
     pub preparations: Vec<Arc<dyn Fn() + Send + Sync>>,
-    pub program: Option<(Program, Config)>,
+    pub code: Option<Code>,
     measure: Measure,
 }
 
@@ -60,7 +68,7 @@ impl Bench {
         measure: impl Fn(&Rig) -> Result<Measured> + 'static,
     ) -> Self {
         let (workload, measure) = (workload.into(), Box::new(measure));
-        Self { workload, system, series: None, preparations: Vec::new(), program: None, measure }
+        Self { workload, system, series: None, preparations: Vec::new(), code: None, measure }
     }
 
     /// A row of gtap's. `measure` gets a fresh runtime, and checks the answer.
@@ -69,7 +77,8 @@ impl Bench {
         (program, config): (Program, Config),
         measure: impl Fn(&mut Runtime) -> Result<Measured> + 'static,
     ) -> Self {
-        let (folder, loaded) = (workload.to_owned(), Some((program, config.clone())));
+        let (folder, same) = (workload.to_owned(), config.clone());
+        let load = Box::new(move |_: &Rig| Ok(Runtime::new(program, same.clone()).map(drop)?));
         let measure = move |rig: &Rig| {
             let mut runtime = Runtime::new(program, config.clone())?;
             let measured = measure(&mut runtime)?;
@@ -78,7 +87,7 @@ impl Bench {
             }
             Ok(Measured { usage: Some(usage(&runtime)?), ..measured })
         };
-        Self { program: loaded, ..Self::baseline(workload, GTAP, measure) }
+        Self { code: Some(Code { name: format!("{program:?}"), load }), ..Self::baseline(workload, GTAP, measure) }
     }
 
     pub fn needs<T: Send + Sync + 'static>(mut self, input: &Input<T>) -> Self {

@@ -24,6 +24,7 @@ fn main() -> ExitCode {
 
 fn run(Arguments { command, run }: Arguments) -> Result<()> {
     match command {
+        None if let Some(name) = &run.only_load => suite::only_load(&run, name),
         None if run.list => print(&suite::list(&run)?),
         None => {
             let results = suite::run(&run)?;

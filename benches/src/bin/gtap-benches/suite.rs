@@ -1,9 +1,9 @@
 //! Choosing the rows, preparing their inputs, and running them one by one.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::process::Command;
-use std::thread;
 use std::time::Instant;
+use std::{env, thread};
 
 use anyhow::{Result, bail, ensure};
 use gtap_runtime::{Backend, Error, Runtime};
@@ -31,7 +31,7 @@ pub fn run(run: &Run) -> Result<Results> {
     let save = |results: &Results| run.json.as_ref().map_or(Ok(()), |path| results.write(path));
     save(&results)?;
     let (benches, start) = (choose(run, &rig)?, Instant::now());
-    prepare(&benches);
+    prepare(&benches, &rig);
     eprintln!("[{:5.1} s] prepared the inputs, on {}", start.elapsed().as_secs_f64(), rig.device);
     for bench in benches {
         let row = bench.run(&rig);
@@ -61,19 +61,33 @@ fn choose(run: &Run, rig: &Rig) -> Result<Vec<Bench>> {
     Ok(benches)
 }
 
-/// Makes the inputs, and has the driver compile each program into its cache.
-fn prepare(benches: &[Bench]) {
-    let programs = benches.iter().filter_map(|bench| bench.program.clone());
-    let programs = BTreeMap::from_iter(programs.map(|loaded| (format!("{:?}", loaded.0), loaded)));
+/// Makes the inputs, and has the driver compile all PTX into its cache.
+///
+/// The driver compiles one module at a time in a process, so each gets a process of its own.
+fn prepare(benches: &[Bench], rig: &Rig) {
+    let codes = benches.iter().filter(|_| rig.device.backend == Backend::Cuda).filter_map(|bench| bench.code.as_ref());
+    let names = BTreeSet::from_iter(codes.map(|code| &code.name));
     thread::scope(|scope| {
         for preparation in benches.iter().flat_map(|bench| bench.preparations.clone()) {
             scope.spawn(move || preparation());
         }
-        for (program, config) in programs.into_values() {
-            // The row itself reports a program that does not load.
-            scope.spawn(move || drop(Runtime::new(program, config)));
+        for name in names {
+            // The row itself reports code that does not load.
+            scope.spawn(move || {
+                Command::new(env::current_exe()?)
+                    .arg(format!("--only-load={name}"))
+                    .args(env::args_os().skip(1))
+                    .output()
+            });
         }
     });
+}
+
+/// The work of one such process.
+pub fn only_load(run: &Run, name: &str) -> Result<()> {
+    let (_runtime, rig) = open(run)?;
+    let code = choose(run, &rig)?.into_iter().filter_map(|bench| bench.code).find(|code| code.name == name);
+    code.map_or(Ok(()), |code| (code.load)(&rig))
 }
 
 fn empty_results(runtime: &Runtime) -> Results {

@@ -4,19 +4,18 @@
 
 use nqueens::Board;
 
-use super::{FLAT, NO_GPU, STEPPED};
+use super::{FLAT, STEPPED};
 use crate::bench::{Bench, Input};
 use crate::workloads::graphs::Solved;
 
 /// A row that calls a method of [`Gpu`](super::gpu::Gpu).
 macro_rules! row {
-    ($workload:expr, $system:expr, $($call:tt)*) => {
-        Bench::baseline($workload, $system, move |rig| match rig.device.ordinal {
-            #[cfg(feature = "cuda")]
-            Some(ordinal) => super::gpu::Gpu::open(ordinal)?.$($call)*,
-            _ => Err(NO_GPU.into()),
-        })
-    };
+    ($workload:expr, $system:expr, $($call:tt)*) => {{
+        #[cfg(feature = "cuda")]
+        return super::gpu::row($workload, $system, move |gpu| gpu.$($call)*);
+        #[cfg(not(feature = "cuda"))]
+        Bench::baseline($workload, $system, |_| Err(super::NO_GPU.into()))
+    }};
 }
 
 /// The serial searches below `rows`, from a list of boards that the host makes beforehand.

@@ -49,7 +49,7 @@ fn rank(rig: &Rig, source: &'static str) -> [Bench; 2] {
     let name = format!("pagerank-{}", source.replace(':', "-"));
     let data = solved(source, |graph| pagerank::host::sequential(graph).0);
     let own = data.clone();
-    let ours = Bench::gtap(&name, (PAGERANK, rig.settings.config()), move |runtime| {
+    let ours = Bench::gtap(&name, (PAGERANK, rig.settings.apply(pagerank::host::config())), move |runtime| {
         let mut ranker = Ranker::new(runtime, &own.graph)?;
         let measured = launches(runtime, |runtime| Ok(ranker.run(runtime).map(drop)?))?;
         check_ranks(&ranker.ranks()?, &own.expected).map(|()| measured)

@@ -35,7 +35,7 @@ pub fn rows(rig: &Rig) -> Vec<Bench> {
         let sort: Sort = |runtime, keys, spare| runtime.run(cilksort::sort(keys.view_mut(), spare.view_mut()));
         row(&format!("cilksort-1e{exponent}"), (cilksort::CILKSORT, rig.settings.config()), sort, keys)
     };
-    let mergesort: Sort = |runtime, keys, spare| runtime.run(mergesort::sort(keys.cells(), spare.cells(), false));
+    let mergesort: Sort = |runtime, keys, spare| runtime.run(mergesort::sort(keys.cells(), spare.cells()));
     let name = format!("mergesort-1e{large}");
     let mut rows = vec![
         cilksort(large, &many),

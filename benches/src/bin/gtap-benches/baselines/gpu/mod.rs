@@ -9,8 +9,16 @@ use gtap_runtime::cust;
 use gtap_runtime::cust::memory::{AsyncCopyDestination, DeviceCopy, DeviceSlice, LockedBuffer};
 use gtap_runtime::cust::prelude::*;
 
+use super::NO_GPU;
+use crate::bench::{Bench, Code, Rig};
 use crate::results::Measured;
 use crate::timing::repeat;
+
+pub fn row(workload: &str, system: &'static str, measure: impl Fn(&Gpu) -> Result<Measured> + 'static) -> Bench {
+    let mut bench = Bench::baseline(workload, system, move |rig| measure(&Gpu::open(rig)?));
+    bench.code = Some(Code { name: "baselines".into(), load: Box::new(|rig| Gpu::open(rig).map(drop)) });
+    bench
+}
 
 /// The fields are in the order in which they must be dropped.
 pub struct Gpu {
@@ -20,7 +28,8 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn open(ordinal: u32) -> Result<Self> {
+    fn open(rig: &Rig) -> Result<Self> {
+        let ordinal = rig.device.ordinal.ok_or(NO_GPU)?;
         cust::init(CudaFlags::empty())?;
         let context = Context::new(Device::get_device(ordinal)?)?;
         let module = Module::from_ptx(include_str!(env!("GTAP_PTX")), &[])?;
