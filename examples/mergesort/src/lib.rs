@@ -4,10 +4,10 @@
 #![forbid(unsafe_code)]
 
 use example_keys::{Chunk, Cut, Run, RunMut};
-use gtap_kernels::{Block, BlockScratch, Cells, for_each, join, program, task};
+use gtap_kernels::{Block, BlockScratch, Cells, for_each, program, task};
 
 const THREADS: usize = 128;
-/// Chunks that a thread sorts or merges at a time. An odd number spreads threads over the memory banks.
+/// Chunks that a thread holds of a tile being sorted. An odd number spreads threads over the memory banks.
 const PIECE: usize = 5;
 /// Chunks that one task sorts. It needs scratch for twice as many.
 const SORT_TILE: usize = THREADS * PIECE;
@@ -20,31 +20,27 @@ pub fn config() -> gtap_runtime::Config {
     gtap_runtime::Config::default().block_size(THREADS as u32).block_scratch((MERGE_TILE + 2) * size_of::<Chunk>())
 }
 
-/// Sorts `keys`, in place or `into_spare`. The two are equally long, and both are overwritten.
+/// Sorts `keys`. It overwrites `spare`, which is as long.
 #[task(block)]
-pub async fn sort(block: Block, keys: Cells<'_, Chunk>, spare: Cells<'_, Chunk>, into_spare: bool) {
-    if keys.len() <= SORT_TILE {
-        return sort_tile(block, keys, if into_spare { spare } else { keys });
+pub async fn sort(keys: Cells<'_, Chunk>, spare: Cells<'_, Chunk>) {
+    let tiles = keys.len().div_ceil(SORT_TILE);
+    let passes = tiles.next_power_of_two().ilog2();
+    // Each pass moves the keys to the other buffer, and the last must end in `keys`.
+    let (mut from, mut to) = if passes.is_multiple_of(2) { (keys, spare) } else { (spare, keys) };
+    for_each(0..tiles, sort_tile(keys, from)).await;
+    for pass in 0..passes {
+        for_each(0..keys.len().div_ceil(MERGE_TILE), merge_tile(from, to, SORT_TILE << pass)).await;
+        (from, to) = (to, from);
     }
-    let middle = keys.len().div_ceil(SORT_TILE) / 2 * SORT_TILE;
-    let ((low, high), (spare_low, spare_high)) = (keys.split_at(middle), spare.split_at(middle));
-    join(sort(low, spare_low, !into_spare), sort(high, spare_high, !into_spare)).await;
-
-    let (halves, out) = if into_spare { (keys, spare) } else { (spare, keys) };
-    let (left, right) = halves.split_at(middle);
-    for_each(0..out.len().div_ceil(MERGE_TILE), merge_tile(left, right, out)).await;
 }
 
-/// Writes one tile of `out`, which is the merge of two sorted runs.
+/// Writes one tile of `to`, in which each pair of `from`'s sorted runs, `width` long, is merged.
 #[task(block, each)]
-pub async fn merge_tile(
-    block: Block,
-    tile: usize,
-    left: Cells<'_, Chunk>,
-    right: Cells<'_, Chunk>,
-    out: Cells<'_, Chunk>,
-) {
-    let (start, end) = (tile * MERGE_TILE, out.len().min((tile + 1) * MERGE_TILE));
+pub async fn merge_tile(block: Block, tile: usize, from: Cells<'_, Chunk>, to: Cells<'_, Chunk>, width: usize) {
+    let (pair, out) = (tile * MERGE_TILE / (2 * width), nth_part(to, tile, MERGE_TILE));
+    let (left, right) = (nth_part(from, 2 * pair, width), nth_part(from, 2 * pair + 1, width));
+    let start = tile * MERGE_TILE - pair * 2 * width;
+    let end = start + out.len();
     // Half of the threads search for each end of the tile.
     let cut = Cut::after(if block.thread() < block.size() / 2 { start } else { end }, &left, &right);
     let [first, last] = [0, block.size() - 1].map(|thread| block.broadcast([cut.left, cut.right], thread));
@@ -56,25 +52,28 @@ pub async fn merge_tile(
     copy(block, left, near_left);
     copy(block, right, near_right);
     block.barrier();
-    for piece in pieces(block, end - start) {
-        example_keys::merge(near_left, near_right, skip + piece.start, out.slice(start..end).slice(piece));
+    for piece in pieces(block, out.len(), MERGE_TILE / THREADS) {
+        example_keys::merge(near_left, near_right, skip + piece.start, out.slice(piece));
     }
 }
 
+/// Sorts one tile of `keys` into the same place in `out`.
+///
 /// Each thread sorts a piece, and then runs merge in pairs, back and forth between two halves of the scratch.
-#[inline(always)]
-fn sort_tile(block: Block, keys: Cells<'_, Chunk>, out: Cells<'_, Chunk>) {
+#[task(block, each)]
+pub async fn sort_tile(block: Block, tile: usize, keys: Cells<'_, Chunk>, out: Cells<'_, Chunk>) {
+    let (keys, out) = (nth_part(keys, tile, SORT_TILE), nth_part(out, tile, SORT_TILE));
     let len = keys.len();
     let (mut from, rest): (_, BlockScratch<Chunk>) = block.scratch().split_off(len);
     let mut to = rest.part(0..len);
     copy(block, keys, from);
     block.barrier();
-    pieces(block, len).for_each(|piece| example_keys::sort(from.part(piece)));
+    pieces(block, len, PIECE).for_each(|piece| example_keys::sort(from.part(piece)));
     block.barrier();
     let mut width = 1;
     while width * PIECE < len {
-        for piece in pieces(block, len) {
-            let start = (piece.start / PIECE & !(2 * width - 1)) * PIECE;
+        for piece in pieces(block, len, PIECE) {
+            let start = ((piece.start / PIECE) & !(2 * width - 1)) * PIECE;
             let (middle, end) = (len.min(start + width * PIECE), len.min(start + 2 * width * PIECE));
             example_keys::merge(from.part(start..middle), from.part(middle..end), piece.start - start, to.part(piece));
         }
@@ -84,10 +83,17 @@ fn sort_tile(block: Block, keys: Cells<'_, Chunk>, out: Cells<'_, Chunk>) {
     copy(block, from, out);
 }
 
-/// This thread's pieces of `len` chunks.
+/// Part `index` of `run`, cut into parts `len` long. Those at the end are short or empty.
 #[inline(always)]
-fn pieces(block: Block, len: usize) -> impl Iterator<Item = core::ops::Range<usize>> {
-    block.share(0..len.div_ceil(PIECE)).map(move |piece| piece * PIECE..len.min((piece + 1) * PIECE))
+fn nth_part<R: Run>(run: R, index: usize, len: usize) -> R {
+    let end = run.chunks();
+    run.part(end.min(index * len)..end.min((index + 1) * len))
+}
+
+/// This thread's share of `len` chunks, in pieces of `size`.
+#[inline(always)]
+fn pieces(block: Block, len: usize, size: usize) -> impl Iterator<Item = core::ops::Range<usize>> {
+    block.share(0..len.div_ceil(size)).map(move |piece| piece * size..len.min((piece + 1) * size))
 }
 
 /// Neighbouring threads move neighbouring chunks, and each has several reads under way at once.
@@ -107,5 +113,5 @@ fn copy(block: Block, from: impl Run, mut to: impl RunMut) {
 
 program!(
     /// The merge sort, whose root is [`sort`]. It needs [`config`].
-    pub MERGESORT: sort, merge_tile
+    pub MERGESORT: sort, sort_tile, merge_tile
 );

@@ -29,7 +29,7 @@ fn run(Arguments { n, options }: Arguments) -> Result<()> {
     let (mut keys, mut spare) = (runner.zeroed(input.len())?, runner.zeroed(input.len())?);
     runner.measure(|runtime| {
         keys.copy_from(&input)?;
-        runtime.run(sort(keys.cells(), spare.cells(), false))
+        runtime.run(sort(keys.cells(), spare.cells()))
     })?;
     check_all(&keys.to_vec()?, &reference(input))?;
     runner.report(json!({ "sorted": true }))

@@ -9,7 +9,7 @@ fn assert_sorts(config: Config, inputs: impl IntoIterator<Item = Vec<Chunk>>) {
     let mut runtime = Runtime::new(MERGESORT, config).unwrap();
     for input in inputs {
         let (mut keys, mut spare) = (runtime.upload(&input).unwrap(), runtime.zeroed(input.len()).unwrap());
-        runtime.run(sort(keys.cells(), spare.cells(), false)).unwrap();
+        runtime.run(sort(keys.cells(), spare.cells())).unwrap();
         example_common::check_all(&keys.to_vec().unwrap(), &reference(input)).unwrap();
     }
 }

@@ -16,7 +16,7 @@ pub use node::Node;
 pub use tree::Tree;
 
 /// What a subtree holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Data)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Data)]
 pub struct Counts {
     /// Its nodes.
     pub nodes: u32,
@@ -24,16 +24,17 @@ pub struct Counts {
     pub leaves: u32,
     /// The depth of the deepest, in the whole tree.
     pub depth: u16,
-    /// The exclusive or of all their states, folded to 16 bits. Without it, a compiler may skip the leaves' hashes.
+    /// The exclusive or of all their fingerprints. Without it, a compiler may skip the leaves' hashes.
     pub fingerprint: u16,
 }
 
 impl Counts {
-    /// The counts of `node` itself.
-    fn of(node: Node, children: u32) -> Self {
-        let word = node.state.iter().fold(0, |all, word| all ^ word);
-        let fingerprint = (word ^ word >> 16) as u16;
-        Self { nodes: 1, leaves: (children == 0).into(), depth: node.depth, fingerprint }
+    fn leaf(node: Node) -> Self {
+        Self { nodes: 1, leaves: 1, depth: node.depth, fingerprint: node.fingerprint() }
+    }
+
+    fn with_parent(self, fingerprint: u16) -> Self {
+        Self { nodes: self.nodes + 1, fingerprint: self.fingerprint ^ fingerprint, ..self }
     }
 
     fn plus(self, other: Self) -> Self {
@@ -46,13 +47,12 @@ impl Counts {
     }
 }
 
-/// Counts `tree`.
+/// Counts `tree`. The root of every [`Tree`] has children.
 #[task]
 pub async fn search(tree: Tree) -> Counts {
     let root = Node::root(tree);
-    let children = root.children();
-    let own = Counts::of(root, children);
-    reduce(0..children, visit(root)).await.map_or(own, |below| own.plus(below))
+    let fingerprint = root.fingerprint();
+    reduce(0..root.children(), visit(root)).await.unwrap_or_default().with_parent(fingerprint)
 }
 
 /// Counts the subtree of child `index` of `parent`.
@@ -60,21 +60,22 @@ pub async fn search(tree: Tree) -> Counts {
 pub async fn visit(index: u32, parent: Node) -> Counts {
     let node = parent.child(index);
     let children = node.children();
-    let own = Counts::of(node, children);
     if children == 0 {
-        return own;
+        return Counts::leaf(node);
     }
-    reduce(0..children, visit(node)).await.map_or(own, |below| own.plus(below))
+    // What is live across a wait takes shared memory, so the node itself is not kept.
+    let fingerprint = node.fingerprint();
+    reduce(0..children, visit(node)).await.unwrap_or_default().with_parent(fingerprint)
 }
 
 /// The same counts by a loop, to check the tasks against.
 #[cfg(not(target_os = "cuda"))]
 pub fn reference(tree: Tree) -> Counts {
-    let mut total = Counts { nodes: 0, leaves: 0, depth: 0, fingerprint: 0 };
+    let mut total = Counts::default();
     let mut stack = std::vec![Node::root(tree)];
     while let Some(node) = stack.pop() {
         let children = node.children();
-        total = total.plus(Counts::of(node, children));
+        total = if children == 0 { total.plus(Counts::leaf(node)) } else { total.with_parent(node.fingerprint()) };
         stack.extend((0..children).map(|index| node.child(index)));
     }
     total

@@ -32,6 +32,12 @@ impl Node {
         Self { state: sha1::digest([a, b, c, d, e, index]), depth: self.depth + 1, tree: self.tree }
     }
 
+    /// Sixteen bits that depend on all of the state.
+    pub(crate) fn fingerprint(self) -> u16 {
+        let word = self.state.iter().fold(0, |all, word| all ^ word);
+        (word ^ word >> 16) as u16
+    }
+
     /// The number of children.
     #[inline(always)]
     pub fn children(self) -> u32 {
