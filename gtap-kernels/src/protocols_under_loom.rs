@@ -5,6 +5,7 @@
 
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 use std::vec::Vec;
 
 use loom::cell::Cell;
@@ -28,6 +29,9 @@ struct Memory {
     words: [AtomicU32; WORDS],
     wide: AtomicU64,
     payloads: [Payload; WORDS],
+    /// The failed polls left. Loom lets two polling workers starve a third for ever, so such an
+    /// interleaving is cut short. With two workers there is no limit, and a hang fails the test.
+    patience: core::cell::Cell<u32>,
 }
 
 impl Memory {
@@ -42,6 +46,10 @@ impl Memory {
 
     fn payload(&self, at: u32) -> &Payload {
         &self.payloads[at as usize]
+    }
+
+    fn is_starved(&self) -> bool {
+        self.patience.get() == 0
     }
 }
 
@@ -83,6 +91,7 @@ impl Atomics for &Memory {
     }
 
     fn relax(self, _: u32) {
+        self.patience.set(self.patience.get().saturating_sub(1));
         thread::yield_now();
     }
 }
@@ -97,9 +106,12 @@ fn explore<R: 'static>(
 ) {
     let mut model = loom::model::Builder::new();
     model.preemption_bound.get_or_insert(3);
+    let judged = Arc::new(OnceLock::new());
+    let was_judged = judged.clone();
     model.check(move || {
         let (words, payloads) = ([0; WORDS].map(AtomicU32::new), [0; WORDS].map(Cell::new));
-        let memory = Rc::new(Memory { words, wide: AtomicU64::new(0), payloads });
+        let patience = if workers > 2 { 6 } else { u32::MAX }.into();
+        let memory = Rc::new(Memory { words, wide: AtomicU64::new(0), payloads, patience });
         prepare(&memory);
         let spawn = |worker| {
             let memory = memory.clone();
@@ -107,8 +119,13 @@ fn explore<R: 'static>(
         };
         let others = Vec::from_iter((1..workers).map(spawn));
         let first = work(&memory, 0);
-        check(&memory, [first].into_iter().chain(others.into_iter().map(|other| other.join().unwrap())).collect());
+        let found = [first].into_iter().chain(others.into_iter().map(|other| other.join().unwrap())).collect();
+        if !memory.is_starved() {
+            check(&memory, found);
+            judged.get_or_init(|| ());
+        }
     });
+    assert!(was_judged.get().is_some(), "no interleaving finished");
 }
 
 fn on_lanes(values: &[u32]) -> PerLane<u32> {
@@ -120,8 +137,8 @@ fn steal_hands_each_packet_and_its_entries_to_one_worker() {
     let work = |memory: &Memory, worker: u32| {
         let exchange = Exchange::new(memory, WIDE, 0, 2, 3);
         if worker > 0 {
-            let packet = exchange.receive(u32::MAX.wrapping_add(worker - 1), || false).unwrap();
-            return memory.payload(packet).replace(0);
+            let packet = exchange.receive(u32::MAX.wrapping_add(worker - 1), || memory.is_starved());
+            return packet.map_or(0, |packet| memory.payload(packet).replace(0));
         }
         exchange.open(u32::MAX);
         assert_eq!(exchange.demand(), 2);
@@ -136,7 +153,8 @@ fn steal_hands_each_packet_and_its_entries_to_one_worker() {
 /// Worker 0 starts with packet 1, and packet `n` makes packet `n + 1`, up to `LAST`. The ring has one
 /// slot, so tickets of different laps share it.
 fn work_to_the_end<const WORKERS: u32, const LAST: u32>(memory: &Memory, worker: u32) -> (u32, bool) {
-    let (exchange, has_ended) = (Exchange::new(memory, WIDE, 0, 1, WORKERS), || memory.load(END_FLAG) != 0);
+    let exchange = Exchange::new(memory, WIDE, 0, 1, WORKERS);
+    let has_ended = || memory.is_starved() || memory.load(END_FLAG) != 0;
     let (mut packet, mut ran) = (if worker == 0 { Some(1) } else { exchange.receive(worker - 1, has_ended) }, 0);
     while let Some(number) = packet {
         ran += 1;

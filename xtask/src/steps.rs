@@ -100,6 +100,6 @@ mod tests {
     fn a_mistyped_step_is_refused_with_the_choices() {
         let parsed = Selection::parse(crate::test::STEPS, Parser::from_args(["--require", "gpus"]));
         let error = parsed.err().unwrap().to_string();
-        assert!(error.contains("`gpus`") && error.contains("loom"), "{error}");
+        assert!(error.contains("`gpus`") && error.contains("viewers"), "{error}");
     }
 }

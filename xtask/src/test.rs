@@ -7,15 +7,14 @@ use crate::gpu::{self, Variant};
 use crate::libtest::Tests;
 use crate::process::Run;
 use crate::steps::{Outcome, Step};
-use crate::workspace::{KERNELS, PROFILE, SUITE, Workspace};
+use crate::workspace::{PROFILE, SUITE, Workspace};
 use crate::{ptx, tools, viewers};
 
 pub const STEPS: &[Step] = &[
-    Step { name: "host", about: "the workspace's tests, with no features", run: host },
+    Step { name: "host", about: "the workspace's tests, loom's among them, with no features", run: host },
     Step { name: "profiling", about: "the suite, with `profiling`", run: profiling },
     Step { name: "build", about: "gtap-build's tests that compile for the GPU", run: build },
     Step { name: "ptx", about: "every task package's PTX", run: ptx::check },
-    Step { name: "loom", about: "the scheduler's protocols, under loom", run: loom },
     Step { name: "viewers", about: "profiles in Chromium and Python", run: viewers },
     Step { name: "gpu", about: "the GPU tests, with and without `profiling`", run: gpu },
 ];
@@ -48,17 +47,6 @@ fn viewers(workspace: &Workspace) -> Result<Outcome> {
 fn run_prebuilt(workspace: &Workspace, package: &str, tests: &Tests) -> Result<Outcome> {
     let built = Built::by(cargo::command("test").args(["--workspace", "--no-run", "--quiet"]))?;
     tests.run(&built, &[workspace.package(package)?])?;
-    Ok(Outcome::Passed)
-}
-
-fn loom(workspace: &Workspace) -> Result<Outcome> {
-    let built = Built::by(
-        cargo::command("test")
-            .args(["--package", KERNELS, "--release", "--lib", "--no-run"])
-            .env("CARGO_TARGET_DIR", workspace.target_dir.join("loom"))
-            .env("RUSTFLAGS", "--cfg loom"),
-    )?;
-    Tests { args: &["loom"], env: Vec::new() }.run(&built, &[workspace.package(KERNELS)?])?;
     Ok(Outcome::Passed)
 }
 
