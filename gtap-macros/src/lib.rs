@@ -4,6 +4,7 @@
 mod body;
 mod data;
 mod program;
+mod ptx;
 mod signature;
 mod task;
 

@@ -1,6 +1,6 @@
 //! `program!`: the kernel's entry on the GPU, and the handle on the host.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
@@ -46,11 +46,7 @@ impl Program {
         });
         let listing = quote!(&::gtap_kernels::__private::Listing::EMPTY #(.after(#functions))*);
         let (entry, shape) = (format_ident!("gtap_{name}"), format_ident!("gtap_{name}_shape"));
-        // `gtap-build` sets the variable for the crate that it compiled.
-        let ptx = match std::env::var_os("GTAP_PTX") {
-            Some(_) => quote!(::core::option::Option::Some(::core::include_str!(::core::env!("GTAP_PTX")))),
-            None => quote!(::core::option::Option::None),
-        };
+        let ptx = embedded_ptx(&entry);
         quote! {
             #[cfg(not(target_os = "cuda"))]
             #(#attributes)*
@@ -70,4 +66,22 @@ impl Program {
             };
         }
     }
+}
+
+/// The program's PTX, if `gtap-build` has compiled this crate: it then sets the variable.
+fn embedded_ptx(entry: &Ident) -> TokenStream {
+    let Some(path) = std::env::var_os("GTAP_PTX") else { return quote!(::core::option::Option::None) };
+    let ptx = match std::fs::read_to_string(&path) {
+        Ok(ptx) => crate::ptx::with_one_program(&ptx, &entry.to_string()),
+        Err(error) => {
+            let message = format!("cannot read {} ({error}): run `cargo clean`, and build again", path.display());
+            return syn::Error::new(entry.span(), message).into_compile_error();
+        }
+    };
+    let (len, bytes) = (ptx.len(), Literal::byte_string(ptx.as_bytes()));
+    // A static is in the binary once, however many modules use the constant.
+    quote!({
+        static PTX: [u8; #len] = *#bytes;
+        ::core::option::Option::Some(unsafe { ::core::str::from_utf8_unchecked(&PTX) })
+    })
 }

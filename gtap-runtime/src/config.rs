@@ -60,6 +60,7 @@ pub struct Config {
     pub(crate) backend: Backend,
     pub(crate) device: u32,
     pub(crate) workers: Option<u32>,
+    pub(crate) workers_per_sm: Option<u32>,
     pub(crate) block_size: Option<u32>,
     pub(crate) block_scratch: usize,
     pub(crate) reserved_sms: u32,
@@ -81,6 +82,7 @@ impl Default for Config {
             backend: Backend::Auto,
             device: 0,
             workers: None,
+            workers_per_sm: None,
             block_size: None,
             block_scratch: 0,
             reserved_sms: 0,
@@ -118,6 +120,10 @@ impl Config {
         /// The number of workers: warps in thread mode, blocks in block mode, threads on the CPU.
         /// The default fills the GPU, or takes every core.
         workers(count: u32);
+        /// The workers to fit on each of a GPU's multiprocessors, by giving each fewer registers and a
+        /// smaller private tier. The default favours tiny tasks; long ones that wait on memory often
+        /// run faster with more. It is an upper limit, and the CPU ignores it.
+        workers_per_sm(count: u32);
         /// Threads a block, a multiple of 32 up to 1,024. In block mode the default is 128. In
         /// thread mode it only groups the warps, by default into one block a multiprocessor.
         block_size(threads: u32);
@@ -129,9 +135,9 @@ impl Config {
         /// Bytes for all task storage, up to 4 GiB. The default is `GTAP_MEMORY_BUDGET` (such as
         /// `512MiB`), or 256 MiB. Buffers, profiles and thread stacks are not counted.
         memory_budget(bytes: u64);
-        /// Bytes of stack for each thread, which plain recursion inside a task uses. The default is
-        /// the driver's on a GPU (1 KiB; the setting holds for the whole CUDA context, and is only
-        /// ever raised), and 8 MiB on the CPU, where it is never less.
+        /// Bytes of stack for each thread, which plain recursion inside a task uses. On a GPU it is
+        /// on top of the kernel's own frame, 768 by default, and raises the limit of the whole CUDA
+        /// context. On the CPU it is never less than 8 MiB.
         stack_size(bytes: usize);
         /// Ends a run with [`Error::TimedOut`] this long after it starts. The default is never.
         timeout(limit: Duration);

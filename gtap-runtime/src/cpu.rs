@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{io, thread};
 
-use gtap_kernels::__private::Parts;
+use gtap_kernels::__private::{Parts, set_fiber_stack};
 use gtap_kernels::abi::{Launch, Shape, control};
 
 use crate::backend::{Command, Driver, Fence, Kernel, Place, RawStream, Runnable};
@@ -178,6 +178,7 @@ impl CpuRun {
                 // SAFETY: the caller's promise, and every worker runs.
                 thread
                     .spawn_scoped(scope, move || {
+                        set_fiber_stack(kernel.stack_bytes);
                         all_exist.wait().then(|| unsafe { kernel.program.work(launch, worker, None) })
                     })
                     .map(drop)

@@ -14,8 +14,6 @@ mod phase;
 mod plan;
 #[cfg(feature = "profiling")]
 mod profile;
-#[cfg(any(feature = "cuda", test))]
-mod ptx;
 mod running;
 mod runtime;
 mod slots;

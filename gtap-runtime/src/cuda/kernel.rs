@@ -12,17 +12,21 @@ use super::api::{self, Context, Handle, Owned, call, get};
 use super::grid::{Fitter, Limits};
 use crate::backend::{Kernel, Runnable};
 use crate::plan::{self, Plan};
-use crate::{Config, Error, Result, ptx};
+use crate::{Config, Error, Result};
 
 const JIT_MAX_REGISTERS: u32 = 0;
 const JIT_ERROR_LOG: u32 = 5;
 const JIT_ERROR_LOG_BYTES: u32 = 6;
+const FUNCTION_LOCAL_BYTES: u32 = 3;
 const FUNCTION_REGISTERS: u32 = 4;
 const FUNCTION_DYNAMIC_SHARED: u32 = 8;
 const LIMIT_STACK: u32 = 0;
 const CAPTURE_THREAD_LOCAL: u32 = 1;
 /// Registers on a multiprocessor, which one block must not exceed.
 const REGISTERS: u32 = 1 << 16;
+/// With a small frame this is within the driver's own 1 KiB, so most programs leave the limit alone.
+const DEFAULT_STACK: usize = 768;
+const PRINTING_STACK: usize = 2048;
 
 #[derive(Clone)]
 pub struct GpuKernel {
@@ -45,16 +49,11 @@ pub fn load(context: &Arc<Context>, limits: Limits, program: &Parts, config: &Co
     let ptx = program.ptx.ok_or_else(|| {
         load_error("it has none: call `gtap_build::compile_tasks()` from the build.rs of the package that declares it")
     })?;
-    let threads = plan::block_threads(config, &program.shape).max(config.block_size.unwrap_or(32));
-    let module = compile(
-        context,
-        &ptx::with_one_program(ptx, program.entry),
-        (REGISTERS / threads.next_multiple_of(128) / 8 * 8).min(255),
-    )?;
+    let threads = plan::resident_threads(config, &program.shape);
+    let module = compile(context, ptx, (REGISTERS / threads.next_multiple_of(128) / 8 * 8).min(255))?;
     let (function, shape) = find_kernel(&module, program)?;
-    if let Some(bytes) = config.stack_size {
-        raise_stack_limit(bytes)?;
-    }
+    let default_stack = if ptx.contains("vprintf") { PRINTING_STACK } else { DEFAULT_STACK };
+    raise_stack_limit(function, config.stack_size.unwrap_or(default_stack))?;
     // SAFETY: the function is live, and the calls only write their results.
     let registers: i32 = unsafe {
         call!(cuFuncSetAttribute(function, FUNCTION_DYNAMIC_SHARED, limits.shared_bytes as i32))?;
@@ -118,15 +117,19 @@ fn find_kernel(module: &Owned, program: &Parts) -> Result<(Handle, Shape)> {
     Ok((function, shape))
 }
 
+/// Makes room for `bytes` beyond the kernel's own frame. The driver allows only for the frame, since
+/// it cannot follow recursion or the indirect calls of formatting.
+///
 /// The limit belongs to the context, where other code may need it as high as it is.
-fn raise_stack_limit(bytes: usize) -> Result<()> {
-    // SAFETY: the calls take no pointer but their result.
+fn raise_stack_limit(function: Handle, bytes: usize) -> Result<()> {
+    // SAFETY: the function is live, and the calls take no pointer but their result.
     unsafe {
-        let limit: usize = get!(cuCtxGetLimit(LIMIT_STACK))?;
-        if bytes > limit {
+        let frame: i32 = get!(cuFuncGetAttribute(FUNCTION_LOCAL_BYTES, function))?;
+        let (needed, limit) = (bytes.saturating_add(frame as usize), get!(cuCtxGetLimit(LIMIT_STACK))?);
+        if needed > limit {
             let limit =
                 "under 512 KiB, and small enough that every thread the GPU can hold has that much of its free memory";
-            call!(cuCtxSetLimit(LIMIT_STACK, bytes)).map_err(|_| Error::setting("stack_size", bytes, limit))?;
+            call!(cuCtxSetLimit(LIMIT_STACK, needed)).map_err(|_| Error::setting("stack_size", bytes, limit))?;
         }
     }
     Ok(())
