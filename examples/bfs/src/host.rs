@@ -9,7 +9,7 @@ use std::vec::Vec;
 use example_graph::Graph;
 use gtap_runtime::{Buffer, Result, Runtime};
 
-use crate::{Search, Summary, UNREACHED, bfs};
+use crate::{PIECE, Search, Summary, UNREACHED, bfs};
 
 /// A graph on the device, with room to search it.
 #[derive(Debug)]
@@ -17,8 +17,8 @@ pub struct Searcher {
     offsets: Buffer<u32>,
     targets: Buffer<u32>,
     depths: Buffer<u32>,
-    queue: Buffer<u32>,
-    found: Buffer<u32>,
+    queue: Buffer<[u32; 2]>,
+    found: Buffer<u64>,
 }
 
 impl Searcher {
@@ -29,7 +29,7 @@ impl Searcher {
             offsets: runtime.upload(&graph.offsets)?,
             targets: runtime.upload(&graph.targets)?,
             depths: runtime.zeroed(vertices)?,
-            queue: runtime.zeroed(vertices)?,
+            queue: runtime.zeroed(vertices + graph.targets.len() / PIECE as usize)?,
             found: runtime.zeroed(1)?,
         })
     }

@@ -1,4 +1,6 @@
 //! Breadth-first search. One task loops over the levels, so the whole search is one launch.
+//!
+//! The queue holds short pieces of edge lists, not vertices, so a hub is shared out like any other work.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -6,16 +8,19 @@
 #[cfg(not(target_os = "cuda"))]
 pub mod host;
 
-use core::array;
+use core::ops::Range;
+use core::{array, iter};
 
 use gtap_kernels::{Atomics, Cells, Data, Shared, View, for_each, program, task};
 
 /// The depth of a vertex that the search has not reached.
 pub const UNREACHED: u32 = u32::MAX;
-/// Edges that one task follows at a time. Their loads overlap, and their finds share one atomic add.
+/// The most edges in a piece: one for each bit of a mask.
+pub const PIECE: u32 = u32::BITS;
+/// Edges whose loads overlap.
 const BUNDLE: usize = 8;
-/// A vertex with more edges than this shares them out in a loop of its own.
-const HUB: u32 = 32;
+/// One vertex, in [`Search::found`].
+const VERTEX: u64 = 1 << 32;
 
 /// What all tasks of a search share.
 #[derive(Clone, Copy, Data)]
@@ -26,10 +31,10 @@ pub struct Search<'a> {
     pub targets: View<'a, u32>,
     /// Each vertex's hops from the source.
     pub depths: Atomics<'a, u32>,
-    /// The vertices in the order found: one level after another.
-    pub queue: Cells<'a, u32>,
-    /// One element, the length of the queue.
-    pub found: Atomics<'a, u32>,
+    /// Where the pieces of the vertices found start and end, one level after another.
+    pub queue: Cells<'a, [u32; 2]>,
+    /// One element: the vertices found in its high half, and the length of the queue in its low half.
+    pub found: Atomics<'a, u64>,
 }
 
 /// What a search found.
@@ -48,18 +53,19 @@ pub struct Summary {
 pub async fn bfs(search: Shared<'_, Search<'_>>, source: u32) -> Summary {
     let vertices = search.get().depths.len() as u32;
     for_each(0..vertices, forget(search)).await;
-    search.get().start_at(source);
+    let (mut head, mut tail) = (0, search.get().start_at(source));
     let mut summary = Summary { reached: 1, depth: 0, depth_sum: 0 };
-    let mut level = 0..1;
     loop {
-        for_each(level, visit(search, summary.depth + 1)).await;
-        level = summary.reached..search.get().found.at(0).load();
-        if level.is_empty() {
+        let depth = summary.depth + 1;
+        for_each(head..tail, follow(search, depth)).await;
+        let found = search.get().found.at(0).load();
+        let new = (found / VERTEX) as u32 - summary.reached;
+        if new == 0 {
             return summary;
         }
-        summary.reached = level.end;
-        summary.depth += 1;
-        summary.depth_sum += u64::from(summary.depth) * level.len() as u64;
+        let depth_sum = summary.depth_sum + u64::from(depth) * u64::from(new);
+        summary = Summary { reached: summary.reached + new, depth, depth_sum };
+        (head, tail) = (tail, found as u32);
     }
 }
 
@@ -68,62 +74,75 @@ async fn forget(vertex: u32, search: Shared<'_, Search<'_>>) {
     search.get().depths.at(vertex as usize).store(UNREACHED);
 }
 
-/// Follows the edges of the vertex at `place` in the queue.
+/// Follows the piece at `place` in the queue. All the vertices that it finds share one atomic add.
 #[task(each)]
-async fn visit(place: u32, search: Shared<'_, Search<'_>>, depth: u32) {
-    let (start, end) = search.get().edges_at(place);
-    if end - start > HUB {
-        let bundles = (end - start).div_ceil(BUNDLE as u32);
-        return for_each(start..start + bundles, follow_bundle(search, bundles, end, depth)).await;
+async fn follow(place: u32, search: Shared<'_, Search<'_>>, depth: u32) {
+    let search = search.get();
+    let [start, end] = search.queue.get(place as usize);
+    let targets = &search.targets[start as usize..end as usize];
+    let (mut claimed, mut found) = (0, 0);
+    for index in ones(search.unreached(targets)) {
+        let (vertex, edges) = (targets[index], search.edges_of(targets[index]));
+        if search.depths.at(vertex as usize).fetch_min(depth) == UNREACHED {
+            claimed |= 1 << index;
+            found += VERTEX + u64::from((edges.end - edges.start).div_ceil(PIECE));
+        }
     }
-    for first in (start..end).step_by(BUNDLE) {
-        search.get().follow(first, 1, end, depth);
+    if claimed != 0 {
+        let tail = search.found.at(0).fetch_add(found) as u32;
+        ones(claimed).fold(tail, |tail, index| search.enqueue(targets[index], tail));
     }
-}
-
-/// A hub's bundles interleave, so that neighbouring lanes read neighbouring edges.
-#[task(each)]
-async fn follow_bundle(first: u32, search: Shared<'_, Search<'_>>, step: u32, end: u32, depth: u32) {
-    search.get().follow(first, step, end, depth);
 }
 
 impl Search<'_> {
-    fn start_at(self, source: u32) {
-        self.depths.at(source as usize).store(0);
-        self.queue.set(0, source);
-        self.found.at(0).store(1);
-    }
-
-    fn edges_at(self, place: u32) -> (u32, u32) {
-        let vertex = self.queue.get(place as usize) as usize;
-        (self.offsets[vertex], self.offsets[vertex + 1])
-    }
-
-    /// Follows a bundle of edges, `step` apart and before `end`, and queues the vertices that are new.
+    /// Gives the length of the queue.
     #[inline(always)]
-    fn follow(self, first: u32, step: u32, end: u32, depth: u32) {
-        let edge = |index: usize| first + index as u32 * step;
-        let targets: [u32; BUNDLE] = array::from_fn(|index| self.targets[edge(index).min(end - 1) as usize]);
-        let depths = targets.map(|target| self.depths.at(target as usize));
-        // Most edges lead to old vertices, which a load tells more cheaply than an update.
-        let seen = depths.map(|depth| depth.load());
-        let before: [u32; BUNDLE] = array::from_fn(|index| {
-            if edge(index) < end && seen[index] == UNREACHED { depths[index].fetch_min(depth) } else { 0 }
-        });
-        let new = before.iter().filter(|&&depth| depth == UNREACHED).count();
-        if new > 0 {
-            let mut place = self.found.at(0).fetch_add(new as u32) as usize;
-            for index in 0..BUNDLE {
-                if before[index] == UNREACHED {
-                    self.queue.set(place, targets[index]);
-                    place += 1;
-                }
-            }
-        }
+    fn start_at(self, source: u32) -> u32 {
+        let tail = self.enqueue(source, 0);
+        self.depths.at(source as usize).store(0);
+        self.found.at(0).store(VERTEX + u64::from(tail));
+        tail
     }
+
+    fn edges_of(self, vertex: u32) -> Range<u32> {
+        self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]
+    }
+
+    /// A mask of the `targets` that have no depth yet. Most have, which a load tells more cheaply than an update.
+    #[inline(always)]
+    fn unreached(self, targets: &[u32]) -> u32 {
+        let (last, mut mask) = (targets.len() - 1, 0);
+        for first in (0..targets.len()).step_by(BUNDLE) {
+            // A short bundle repeats its last edge: loads under a branch would wait for each other.
+            let bundle: [u32; BUNDLE] = array::from_fn(|index| targets[last.min(first + index)]);
+            let depths = bundle.map(|target| self.depths.at(target as usize)).map(|depth| depth.load());
+            mask |= (0..BUNDLE).map(|index| u32::from(depths[index] == UNREACHED) << index).sum::<u32>() << first;
+        }
+        mask & u32::MAX >> (31 - last)
+    }
+
+    /// Writes the pieces of `vertex` from `tail` on, and gives the place after them.
+    #[inline(always)]
+    fn enqueue(self, vertex: u32, mut tail: u32) -> u32 {
+        let Range { mut start, end } = self.edges_of(vertex);
+        while start < end {
+            self.queue.set(tail as usize, [start, end.min(start + PIECE)]);
+            (start, tail) = (start + PIECE, tail + 1);
+        }
+        tail
+    }
+}
+
+/// The places of the bits that are set.
+fn ones(mut mask: u32) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let place = mask.trailing_zeros() as usize;
+        mask &= mask.checked_sub(1)?;
+        Some(place)
+    })
 }
 
 program!(
     /// Breadth-first search.
-    pub BFS: bfs, forget, visit, follow_bundle
+    pub BFS: bfs, forget, follow
 );

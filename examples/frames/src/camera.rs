@@ -1,7 +1,7 @@
 //! The source of frames: a camera that pans over a generated scene.
 
-/// The places that the camera takes, across and down. They are coprime, so 31,877 frames all differ.
-const PAN: (usize, usize) = (251, 127);
+/// The rows that the camera pans down before it starts again.
+const PAN: usize = 1000;
 
 pub struct Camera {
     pub width: usize,
@@ -11,7 +11,7 @@ pub struct Camera {
 
 impl Camera {
     pub fn new(width: usize, height: usize) -> Self {
-        let rows = (0..height + PAN.1).flat_map(|y| (0..width + PAN.0).map(move |x| shade(x, y)));
+        let rows = (0..height + PAN).flat_map(|y| (0..width).map(move |x| shade(x, y)));
         Self { width, height, scene: rows.collect() }
     }
 
@@ -22,11 +22,7 @@ impl Camera {
 
     /// Writes frame `number` to `pixels`.
     pub fn shoot(&self, number: u32, pixels: &mut [u8]) {
-        let (left, top) = (3 * number as usize % PAN.0, number as usize % PAN.1);
-        let scene_rows = self.scene.chunks(self.width + PAN.0).skip(top);
-        for (row, scene_row) in pixels.chunks_mut(self.width).zip(scene_rows) {
-            row.copy_from_slice(&scene_row[left..left + self.width]);
-        }
+        pixels.copy_from_slice(&self.scene[number as usize % PAN * self.width..][..self.frame_len()]);
     }
 }
 

@@ -62,6 +62,7 @@ fn run(Arguments { frames, width, height, rate, options }: Arguments) -> Result<
     let microseconds = |time: Duration| rounded(time.as_secs_f64() * 1e6);
     runner.report(json!({
         "stage_produce_us": microseconds(stages.produce),
+        "stage_produce_in_burst_us": microseconds(burst.filling / frames),
         "stage_upload_us": microseconds(stages.upload),
         "stage_compute_us": microseconds(stages.compute),
         "stage_download_us": microseconds(stages.download),
@@ -87,6 +88,7 @@ struct Pass {
     delivered: u32,
     /// Frames delivered a second.
     rate: f64,
+    filling: Duration,
     /// The frames that were compared with the reference.
     checked: Vec<u32>,
 }
@@ -100,7 +102,7 @@ impl Pass {
         expected: &BTreeMap<u32, Vec<u8>>,
     ) -> Result<Self> {
         let (mut delivered, mut checked, mut wrong) = (0, Vec::new(), None);
-        let time = pipeline::stream((camera, device), ring, schedule, |number, edges| {
+        let times = pipeline::stream((camera, device), ring, schedule, |number, edges| {
             delivered += 1;
             let Some(expected) = expected.get(&number) else { return };
             checked.push(number);
@@ -111,7 +113,7 @@ impl Pass {
         if let Some((number, edges)) = wrong {
             check_all(&edges, &expected[&number]).with_context(|| format!("in frame {number}"))?;
         }
-        Ok(Self { delivered, rate: f64::from(delivered) / time.as_secs_f64(), checked })
+        Ok(Self { delivered, rate: f64::from(delivered) / times.total.as_secs_f64(), filling: times.filling, checked })
     }
 }
 

@@ -38,24 +38,31 @@ pub enum Pace {
     Every(Duration),
 }
 
+pub struct Times {
+    /// From the start of the first frame to the end of the last.
+    pub total: Duration,
+    /// The part of it that the producer spent filling slots.
+    pub filling: Duration,
+}
+
 /// Sends `frames` frames through the device, and calls `deliver` with the edges of each that is not
-/// dropped. Gives the time from the start of the first to the end of the last.
+/// dropped.
 pub fn stream(
     (camera, device): (&Camera, &mut Device),
     ring: &mut [Slot],
     (frames, pace): (u32, Pace),
     deliver: impl FnMut(u32, &[u8]),
-) -> Result<Duration> {
+) -> Result<Times> {
     let ((free, empty_slots), (filled, full_slots)) = (channel(), channel());
     let slots = if matches!(pace, Pace::Synchronous) { 1 } else { SLOTS };
     ring.iter_mut().take(slots).for_each(|slot| drop(free.send(slot)));
     let start = Instant::now();
-    thread::scope(|scope| {
+    let filling = thread::scope(|scope| {
         let producer = scope.spawn(move || produce(camera, frames, pace, empty_slots, filled));
         consume(device, full_slots, free, deliver)?;
         producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
-    Ok(start.elapsed())
+    Ok(Times { total: start.elapsed(), filling })
 }
 
 fn produce<'a>(
@@ -64,8 +71,8 @@ fn produce<'a>(
     pace: Pace,
     empty: Receiver<&'a mut Slot>,
     filled: Sender<(u32, &'a mut Slot)>,
-) -> Result<()> {
-    let start = Instant::now();
+) -> Result<Duration> {
+    let (start, mut filling) = (Instant::now(), Duration::ZERO);
     for number in 0..frames {
         let slot = match pace {
             Pace::Every(period) => {
@@ -75,12 +82,14 @@ fn produce<'a>(
             _ => receive(&empty),
         };
         let Some(slot) = slot else { continue };
-        camera.shoot(number, slot.pixels.as_mut_slice()?);
+        let (pixels, began) = (slot.pixels.as_mut_slice()?, Instant::now());
+        camera.shoot(number, pixels);
+        filling += began.elapsed();
         if filled.send((number, slot)).is_err() {
             break;
         }
     }
-    Ok(())
+    Ok(filling)
 }
 
 /// The next item, or `None` once the sender has gone.
@@ -95,7 +104,7 @@ fn receive<T>(channel: &Receiver<T>) -> Option<T> {
     }
 }
 
-/// Submits every frame that is ready before it waits for the oldest, which keeps the streams fed.
+/// Submits each frame as soon as it is ready, which keeps the streams fed, and otherwise retires the oldest.
 fn consume<'a>(
     device: &mut Device,
     filled: Receiver<(u32, &'a mut Slot)>,
@@ -110,13 +119,17 @@ fn consume<'a>(
             let run = device.compute(number)?;
             device.download(number, &mut slot.edges)?;
             in_flight.push_back((number, slot, run));
-        } else if let Some((number, slot, run)) = in_flight.pop_front() {
+        } else if let Some((number, slot, run)) = in_flight.pop_front_if(|(.., run)| run.is_finished()) {
             run.wait()?;
             deliver(number, slot.edges.as_slice()?);
+            // Seeing the upload end here leaves the producer no call into the driver.
+            slot.pixels.as_slice()?;
             // After its last frame the producer takes no more slots.
             drop(free.send(slot));
-        } else {
+        } else if in_flight.is_empty() {
             return Ok(());
+        } else {
+            thread::yield_now();
         }
     }
 }

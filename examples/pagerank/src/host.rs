@@ -9,7 +9,7 @@ use std::vec::Vec;
 use example_graph::Graph;
 use gtap_runtime::{Buffer, Config, Result, Runtime};
 
-use crate::{DAMPING, TOLERANCE, Tile, Totals, Web, pagerank};
+use crate::{BUNDLE, DAMPING, TOLERANCE, Tile, Totals, Web, pagerank};
 
 const THREADS: usize = 128;
 /// The most edges that a thread pulls along, unless its vertex has the whole block already.
@@ -73,12 +73,12 @@ impl Ranker {
     }
 }
 
-/// Orders the vertices by the threads that they need, hubs first, and cuts the order into tiles.
+/// Orders the vertices by their edges, hubs first, so that neighbouring threads stay in step, and cuts the order into tiles.
 fn tile(reversed: &Graph) -> (Vec<u32>, Vec<Tile>) {
-    let threads =
-        |&vertex: &u32| reversed.neighbours(vertex).len().div_ceil(EDGES_A_THREAD).next_power_of_two().min(THREADS);
+    let edges = |&vertex: &u32| reversed.neighbours(vertex).len();
+    let threads = |vertex: &u32| edges(vertex).div_ceil(EDGES_A_THREAD).next_power_of_two().min(THREADS);
     let mut order = Vec::from_iter(0..reversed.vertices());
-    order.sort_by_key(|vertex| Reverse(threads(vertex)));
+    order.sort_by_key(|vertex| Reverse(edges(vertex).div_ceil(BUNDLE)));
     let (mut tiles, mut start) = (Vec::new(), 0);
     for alike in order.chunk_by(|a, b| threads(a) == threads(b)) {
         let threads = threads(&alike[0]);

@@ -85,7 +85,7 @@ impl Bench {
             if let Some(profiles) = &rig.profiles {
                 runtime.export_profile(ExportOptions::new(profiles.join(&folder)).overwrite(true))?;
             }
-            Ok(Measured { usage: Some(usage(&runtime)?), ..measured })
+            Ok(Measured { usage: Some(usage(&runtime, changed(&config, &rig.settings.config()))?), ..measured })
         };
         Self { code: Some(Code { name: format!("{program:?}"), load }), ..Self::baseline(workload, GTAP, measure) }
     }
@@ -111,9 +111,18 @@ impl Bench {
     }
 }
 
-fn usage(runtime: &Runtime) -> Result<Usage> {
+/// The settings in which `config` differs from `plain`. A `Config` shows them only in its debug form.
+fn changed(config: &Config, plain: &Config) -> Vec<String> {
+    let [config, plain] = [config, plain].map(|config| format!("{config:?}"));
+    let differing =
+        config.split([',', '{', '}']).zip(plain.split([',', '{', '}'])).filter(|(ours, plain)| ours != plain);
+    differing.map(|(setting, _)| setting.trim().replace("Some(", "").replace([':', ')'], "")).collect()
+}
+
+fn usage(runtime: &Runtime, settings: Vec<String>) -> Result<Usage> {
     let (geometry, stats) = (runtime.geometry(), runtime.stats().context("no task ran")?);
     Ok(Usage {
+        settings,
         workers: geometry.workers,
         registers: geometry.registers,
         shared_bytes_per_block: geometry.shared_bytes,

@@ -62,6 +62,9 @@ pub struct Measured {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Usage {
+    /// Those that are not the default.
+    #[serde(default)]
+    pub settings: Vec<String>,
     pub workers: u32,
     pub registers: Option<u32>,
     pub shared_bytes_per_block: u32,

@@ -20,7 +20,7 @@ pub fn line(row: &Row) -> String {
 }
 
 fn counts(measured: &Measured) -> String {
-    let Some(Usage { workers, tasks, batches, steals, overflows, .. }) = measured.usage else { return String::new() };
+    let Some(Usage { workers, tasks, batches, steals, overflows, .. }) = &measured.usage else { return String::new() };
     format!("; {workers} workers, {tasks} tasks, {batches} batches, {steals} steals, {overflows} overflows")
 }
 

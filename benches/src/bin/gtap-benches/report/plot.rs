@@ -29,8 +29,8 @@ pub fn plot(results: &Results, output: &Path) -> Result<()> {
         page.fill(&WHITE)?;
         let title = format!("Fibonacci with no cutoff, on {}", results.device);
         let (left, right) = page.titled(&title, (FONT, 20))?.split_horizontally(480);
-        panel(&left, ("Workers", by_workers, &|workers| format!("{workers:.0}")), &workers, top)?;
-        panel(&right, ("Tasks in the run", by_size, &|tasks| format!("{tasks:.0e}")), &sizes, top)?;
+        panel(&left, ("Workers", by_workers, |workers| format!("{workers:.0}")), &workers, top)?;
+        panel(&right, ("Tasks in the run", by_size, |tasks| format!("{tasks:.0e}")), &sizes, top)?;
         page.present()?;
     }
     fs::write(output, svg).with_context(|| format!("cannot write {}", output.display()))
@@ -38,7 +38,7 @@ pub fn plot(results: &Results, output: &Path) -> Result<()> {
 
 fn panel<X>(
     area: &DrawingArea<SVGBackend<'_>, Shift>,
-    (name, range, label): (&str, X, &dyn Fn(&f64) -> String),
+    (name, range, label): (&str, X, fn(f64) -> String),
     points: &[(f64, f64)],
     top: f64,
 ) -> Result<()>
@@ -49,8 +49,9 @@ where
     let mut builder = ChartBuilder::on(area);
     let mut chart =
         builder.margin(16).x_label_area_size(44).y_label_area_size(64).build_cartesian_2d(range, 0.0..top)?;
+    let label = |value: &f64| label(*value);
     let mut mesh = chart.configure_mesh();
-    mesh.x_desc(name).x_label_formatter(label).x_labels(6).y_desc("Billion tasks a second");
+    mesh.x_desc(name).x_label_formatter(&label).x_labels(6).y_desc("Billion tasks a second");
     mesh.label_style((FONT, 15)).max_light_lines(0).draw()?;
     chart.draw_series([PathElement::new(points, INK.stroke_width(2))])?;
     chart.draw_series(points.iter().map(|&point| Circle::new(point, 4, INK.filled())))?;

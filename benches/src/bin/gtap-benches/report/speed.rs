@@ -13,6 +13,7 @@ pub fn table(results: &Results) -> String {
         "GTaP published",
         "GTaP measured",
         "Baselines, ms",
+        "Settings",
         "Registers",
         "Task memory, MiB",
     ];
@@ -24,7 +25,7 @@ pub fn table(results: &Results) -> String {
     super::table(header, rows.map(|row| cells(results, row)), &note)
 }
 
-fn cells(results: &Results, row: &Row) -> [String; 9] {
+fn cells(results: &Results, row: &Row) -> [String; 10] {
     let (published, measured, target) = figures::of(&row.workload);
     let ours = row.measured();
     let usage = ours.and_then(|ours| ours.usage.as_ref());
@@ -36,6 +37,7 @@ fn cells(results: &Results, row: &Row) -> [String; 9] {
         published.into(),
         measured.into(),
         baselines(results, &row.workload),
+        usage.map_or(String::new(), |usage| usage.settings.join(", ")),
         usage.and_then(|usage| usage.registers).map_or(String::new(), |registers| registers.to_string()),
         usage.map_or(String::new(), |usage| format!("{:.1}", mebibytes(usage.used_bytes))),
     ]
