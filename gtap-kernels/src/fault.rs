@@ -93,12 +93,17 @@ impl fmt::Write for Message {
 /// worker's long segment delays it. Relaxed: the word only elects, and guards no data.
 #[inline(always)]
 pub fn relay(context: Context) {
-    let now = sys::now_ns();
-    let step = (now / RELAY_NS) as u32;
-    if context.local.at(worker::LAST_RELAY).swap(step) == step || context.pool.swap(control::RELAY, step) == step {
+    // A worker stands at most once a step, by its own cheaper clock.
+    let own_step = sys::ticks() / RELAY_NS as u32;
+    if context.local.at(worker::LAST_RELAY).swap(own_step) == own_step {
         return;
     }
-    if now >= context.local.at(worker::DEADLINE).get64() {
+    let now = sys::now_ns();
+    let (step, started) = ((now / RELAY_NS) as u32, context.pool.load64(word_of!(Report, start_ns)));
+    if context.pool.swap(control::RELAY, step) == step {
+        return;
+    }
+    if started != 0 && now.saturating_sub(started) >= setting!(timeout_ns).get64() {
         claim(Status::TimedOut, None, 0, 0);
     } else if sys::read_host_flag(setting!(cancel).get64()) != 0 {
         claim(Status::Cancelled, None, 0, 0);

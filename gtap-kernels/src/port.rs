@@ -68,7 +68,7 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn store_global(&self, pool: Global, at: u32, words: u32) {
-        (0..words).for_each(|word| pool.set_word(at + word, self.0[word as usize]));
+        (0..words).for_each(|word| pool.at(at).set_word(word, self.0[word as usize]));
     }
 }
 

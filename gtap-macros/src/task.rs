@@ -165,12 +165,12 @@ impl Task {
             quote!(#bind_block let (#item_pattern, #unpack) = #input.only(); #(#statements)*)
         };
         let inner = self.options.reduce.as_ref().map(|_| {
-            let wait = rewriter.wait(&item, (0, true), Span::call_site());
+            let wait = rewriter.wait(&quote!(#input.split()), (0, true), Span::call_site());
             quote! {
-                let #input = match #input.split() {
-                    ::core::result::Result::Ok(#item) => return ::gtap_kernels::__private::combined(#wait),
-                    ::core::result::Result::Err(leaf) => leaf,
-                };
+                let (#item, #input) = #input.is_inner();
+                if #item {
+                    return ::gtap_kernels::__private::combined(#wait);
+                }
             }
         });
         quote!(let #input = unsafe { #port.input() }; #inner #leaf)

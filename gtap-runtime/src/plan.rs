@@ -47,6 +47,9 @@ pub fn check(config: &Config, shape: &Shape) -> Result<()> {
     if let Some(threads) = config.block_size.filter(|threads| threads % 32 != 0 || !(32..=1024).contains(threads)) {
         return Err(Error::setting("block_size", threads, "a multiple of 32, from 32 to 1024"));
     }
+    if let Some(count) = config.workers_per_sm.filter(|count| !(1..=32).contains(count)) {
+        return Err(Error::setting("workers_per_sm", count, "from 1 to 32"));
+    }
     if config.block_scratch > 0 && !shape.is_block_mode() {
         return Err(Error::setting("block_scratch", config.block_scratch, "0 for a program in thread mode"));
     }
@@ -59,6 +62,16 @@ pub fn check(config: &Config, shape: &Shape) -> Result<()> {
 /// Threads in a block-mode worker; zero in thread mode.
 pub fn block_threads(config: &Config, shape: &Shape) -> u32 {
     if shape.is_block_mode() { config.block_size.unwrap_or(128) } else { 0 }
+}
+
+/// The threads that must fit on a multiprocessor together, which limits the registers of each.
+#[cfg(feature = "cuda")]
+pub fn resident_threads(config: &Config, shape: &Shape) -> u32 {
+    let block = block_threads(config, shape);
+    // Block mode hides its barriers behind other blocks; 1,024 threads leave each 64 registers.
+    let by_default = if block > 0 { 1024 } else { 0 };
+    let wanted = config.workers_per_sm.map_or(by_default, |workers| (workers * block.max(32)).min(2048));
+    wanted.max(block).max(config.block_size.unwrap_or(32))
 }
 
 /// A private tier whose stacks hold about `depth` batches, unless the configuration fixes one.

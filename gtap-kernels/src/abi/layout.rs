@@ -113,11 +113,10 @@ pub(crate) mod worker {
     /// Named ranges ended so far.
     #[cfg(feature = "profiling")]
     pub const RANGES: u32 = 3;
-    /// When the run times out, in two words, and when this worker last offered to check for that.
-    pub const DEADLINE: u32 = 4;
-    pub const LAST_RELAY: u32 = 6;
+    /// When this worker last offered to check for a timeout or a cancel.
+    pub const LAST_RELAY: u32 = 4;
     /// The number of detached tasks in the chains.
-    pub const UNADOPTED: u32 = 7;
+    pub const UNADOPTED: u32 = 5;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;
     pub const LEDGER: u32 = DETACHED + super::LANES;

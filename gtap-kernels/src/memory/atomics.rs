@@ -149,6 +149,14 @@ impl<T: AtomicValue> Atomic<'_, T> {
     }
 }
 
+impl Atomic<'_, u32> {
+    /// As `fetch_add(1)`, with one atomic for all the lanes that come to it together.
+    #[inline(always)]
+    pub(super) fn take_number(self) -> u32 {
+        crate::sys::add_together(self.0 as u64, |count| self.fetch_add(count))
+    }
+}
+
 impl<T: AtomicInteger> Atomic<'_, T> {
     /// Subtracts `value`, wrapping.
     #[inline(always)]

@@ -19,8 +19,10 @@ const SMALL_CLASSES: u32 = 10;
 /// Free lists for each of the smallest classes. Larger ones have fewer, as they have fewer cells.
 const STRIPES_A_CELL: u32 = 32;
 const CELLS: u32 = Class(SMALL_CLASSES - 1).cells().0 + 1;
-/// A request takes new memory once it has found this many free lists empty.
-const PROBES: u32 = 2;
+/// A request takes new memory only if this many free lists are empty. With fewer, memory would grow
+/// with the number of requests, as the lists' lengths drift apart.
+const PROBES: u32 = 8;
+const AT_ONCE: u32 = 4;
 /// The words of the free lists' heads.
 pub const FREE_LIST_WORDS: u32 = 2 * (CELLS * STRIPES_A_CELL + CLASSES - SMALL_CLASSES);
 /// The words of a worker's cache: a counter for each class, then their cells.
@@ -193,6 +195,27 @@ fn free_uncached(chain: Chain, class: Class) {
     while !free_list::try_push(context.pool, class.list(any_stripe(context)), chain.first()) {}
 }
 
+/// A list that was not empty just now, if one of a few is not. Their heads are read together.
+#[inline(always)]
+fn stocked_list(context: Context, class: Class) -> u32 {
+    if class.0 >= SMALL_CLASSES {
+        return class.list(0);
+    }
+    let mut list = 0;
+    for _ in 0..sys::opaque(PROBES / AT_ONCE) {
+        sys::rolled();
+
+        list = class.list(any_stripe(context) & !(AT_ONCE - 1));
+        let heads = context.pool.at(list);
+        let stocked =
+            (0..AT_ONCE).fold(0u32, |stocked, index| stocked | u32::from(heads.load64(2 * index) as u32 != 0) << index);
+        if stocked != 0 {
+            return list + 2 * stocked.trailing_zeros();
+        }
+    }
+    list
+}
+
 /// The chain on top of a list, or `None` if the list was empty.
 #[inline(always)]
 fn pop_chain(context: Context, mut list: impl FnMut() -> u32) -> Option<Chain> {
@@ -209,11 +232,8 @@ fn pop_chain(context: Context, mut list: impl FnMut() -> u32) -> Option<Chain> {
 fn allocate_uncached(class: Class) -> Chain {
     let context = Context::current();
     if class.0 < CLASSES {
-        for _ in 0..sys::opaque(PROBES) {
-            sys::rolled();
-            if let Some(chain) = pop_chain(context, || class.list(any_stripe(context))) {
-                return chain;
-            }
+        if let Some(chain) = pop_chain(context, || stocked_list(context, class)) {
+            return chain;
         }
         if let Some(chain) = from_heap(context, class).map(Chain).or_else(|| scavenge(context, class)) {
             return chain;

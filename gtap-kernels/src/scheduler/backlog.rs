@@ -4,6 +4,7 @@
 //! when it runs short, and gives the oldest, which hold the largest subtrees, to idle workers.
 
 use super::ledger::{Count, Note};
+use super::publish::Publish;
 use super::tier::Stack;
 use super::{Ended, Worker};
 use crate::pool::{self, Class};
@@ -19,12 +20,33 @@ const ENTRIES: u32 = 4;
 /// Words that a lane moves together, so that their loads overlap.
 const AT_ONCE: u32 = 4;
 
-/// What to hand to idle workers.
+/// The oldest entries of a stack: `packets` lots of `each`, at most 32 in all.
 #[derive(Clone, Copy)]
-pub enum Gift {
-    /// The oldest packet of the backlog.
-    Oldest,
-    /// At most this many pieces of the oldest range, whose parent is public.
+pub struct Parcel {
+    pub stack: Stack,
+    pub each: u32,
+    pub packets: u32,
+}
+
+impl Parcel {
+    #[inline(always)]
+    pub fn one(stack: Stack, each: u32) -> Self {
+        Self { stack, each, packets: 1 }
+    }
+}
+
+/// What leaves the private tier, and for where.
+#[derive(Clone, Copy)]
+pub enum Share {
+    /// One packet, for the backlog.
+    Spill(Parcel),
+    /// Every frame that has unfinished children, to the pool.
+    SpillFrames,
+    /// Packets for idle workers.
+    Give(Parcel),
+    /// The oldest packet of the backlog, for an idle worker.
+    Backlog,
+    /// At most this many pieces of the oldest range, for idle workers.
     Pieces(u32),
 }
 
@@ -89,25 +111,28 @@ impl<P: Tasks> Worker<P> {
         packet
     }
 
-    /// Moves the oldest `count` entries of `stack`, whose parents are public, to the backlog.
+    /// Moves the oldest entries of a stack, whose parents are public, into packets, one on each lane.
     #[inline(always)]
-    pub(super) fn pack(&mut self, stack: Stack, count: u32) -> Result<(), Ended> {
+    fn pack(&mut self, Parcel { stack, each, packets }: Parcel) -> Result<PerLane<u32>, Ended> {
         let (pool, (oldest, stride, len)) = (self.context.pool, self.tier.stack(stack));
-        let packet = sys::leader(|| self.new_packet(stack, count, stride));
-        if packet == 0 {
+        let made = PerLane::new(|lane| if lane.index() < packets { self.new_packet(stack, each, stride) } else { 1 });
+        if sys::ballot(|lane| made[lane] == 0) != 0 {
             return Err(Ended);
         }
         sys::sync();
-        let words = count * stride;
-        copy(words, |word| oldest.at(word).word(), |word, value| pool.set_word(packet + ENTRIES + word, value));
-        copy(
-            len * stride - words,
-            |word| oldest.at(words + word).word(),
-            |word, value| oldest.at(word).set_word(value),
-        );
+        // With several packets, `each` is a power of two.
+        let shift = if packets > 1 { each.trailing_zeros() } else { LANES.ilog2() };
+        let homes = made.gather(|lane| lane.index() >> shift);
+        let count = each * packets;
+        sys::first(count, |lane| {
+            let from = oldest.at(lane.index() * stride);
+            let to = pool.at(homes[lane] + ENTRIES + (lane.index() & ((1 << shift) - 1)) * stride);
+            (0..stride).for_each(|word| to.set_word(word, from.at(word).word()));
+        });
+        let kept = oldest.at(count * stride);
+        copy((len - count) * stride, |word| kept.at(word).word(), |word, value| oldest.at(word).set_word(value));
         self.tier.set_len(stack, len - count);
-        self.push_packet(packet);
-        Ok(())
+        Ok(made)
     }
 
     /// Pushes a packet's entries on their stack, which holds less than a batch, and frees it.
@@ -121,21 +146,36 @@ impl<P: Tasks> Worker<P> {
             self.recorder.note_stolen();
         }
         let (oldest, stride, len) = self.tier.stack(stack);
-        let top = oldest.at(len * stride);
-        copy(count * stride, |word| pool.word(packet + ENTRIES + word), |word, value| top.at(word).set_word(value));
+        let (top, entries) = (oldest.at(len * stride), pool.at(packet + ENTRIES));
+        copy(count * stride, |word| entries.word(word), |word, value| top.at(word).set_word(value));
         self.tier.set_len(stack, len + count);
         sys::first(1, |_| pool::free(self.context, packet, class_of(count * stride)));
     }
 
     #[inline(always)]
-    pub(super) fn give(&mut self, gift: Gift) -> Result<(), Ended> {
-        let (packets, count) = match gift {
-            Gift::Pieces(most) if P::SHAPE.ranges != 0 => self.cut_oldest_range(most)?,
-            _ => {
+    pub(super) fn share(&mut self, share: Share) -> Result<(), Ended> {
+        if !matches!(share, Share::Backlog) {
+            self.publish(match share {
+                Share::Spill(parcel) | Share::Give(parcel) => {
+                    Publish::ParentsOf(parcel.stack, parcel.each * parcel.packets)
+                }
+                Share::Pieces(_) => Publish::ParentsOf(Stack::RANGES, 1),
+                _ => Publish::AllWaiting,
+            })?;
+        }
+        let (packets, count) = match share {
+            Share::Spill(parcel) | Share::Give(parcel) => (self.pack(parcel)?, parcel.packets),
+            Share::Pieces(most) if P::SHAPE.ranges != 0 => self.cut_oldest_range(most)?,
+            Share::Backlog => {
                 let packet = self.pop_packet(Note::Oldest);
                 (PerLane::new(|_| packet), 1)
             }
+            _ => return Ok(()),
         };
+        if let Share::Spill(_) = share {
+            self.push_packet(packets.on(0));
+            return Ok(());
+        }
         let context = self.context;
         let demand = self.exchange.give(&packets, count, || context.has_ended());
         self.heed(demand);

@@ -151,8 +151,12 @@ impl<P: Tasks> Worker<P> {
         let mut lanes = Lanes { held, states: &states };
         self.recorder.end_batch(began, batch, place.index, &states);
         sys::sync();
+        let free = self.tier.free;
         if T::WAITS.any {
             self.suspend::<T, F>(&mut lanes, futures, place);
+        }
+        if !batch.resume {
+            self.tier.note_children(batch.path, self.tier.free != free);
         }
         self.deliver::<T>(&lanes);
         self.recorder.note_live(|| self.tier.capacity.frames - self.tier.free + self.tier.tasks.total());

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::port::Value;
 
 use crate::program::{List, Place, Tasks, Visitor, tag_of};
-use crate::sys::{self, Local};
+use crate::sys::{self, Atomics, Local};
 use crate::task::{Function, words_of};
 
 /// Runs the program `P`, as one warp of its grid.
@@ -45,7 +45,7 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     // The first packets go to different blocks, and so to different multiprocessors.
     let ticket = settings.first_ticket.wrapping_add(warp * blocks + block).wrapping_sub(1);
     worker.ledger().set([(Note::HasTicket, (number != 0).into()), (Note::Ticket, ticket)]);
-    sys::first(1, |_| start_clock(context, number, settings.timeout_ns));
+    sys::first(1, |_| start_clock(context, number));
     if number == 0 {
         worker.exchange.open(settings.first_ticket);
 
@@ -72,13 +72,12 @@ pub unsafe fn kernel_of<P: Tasks>(_: &P, launch: &Launch) {
 }
 
 #[inline(always)]
-fn start_clock(Context { local, pool }: Context, number: u32, timeout_ns: u64) {
-    let now = sys::now_ns();
+fn start_clock(Context { local, pool }: Context, number: u32) {
+    local.at(worker::LAST_RELAY).set(sys::ticks() / crate::fault::RELAY_NS as u32);
     if number == 0 {
-        pool.set64(word_of!(Report, start_ns), now);
+        // Atomic, because other workers read it for the timeout.
+        pool.add64(word_of!(Report, start_ns), sys::now_ns());
     }
-    local.at(worker::LAST_RELAY).set((now / crate::fault::RELAY_NS) as u32);
-    local.at(worker::DEADLINE).set64(now.saturating_add(timeout_ns));
 }
 
 #[inline(always)]

@@ -87,6 +87,9 @@ impl<P: Tasks> Worker<P> {
         f(&mut timer.interval, at(3));
         f(&mut timer.late, at(4));
         f(&mut timer.give_at, at(5));
+        if P::SHAPE.paths > 1 {
+            f(&mut tier.barren, at(7));
+        }
         if P::SHAPE.ranges != 0 {
             f(&mut tier.ranges, at(6));
         }

@@ -13,6 +13,7 @@ mod launch;
 pub mod ledger;
 mod link;
 
+mod offer;
 mod policy;
 mod publish;
 mod ranges;
@@ -142,13 +143,8 @@ impl<P: Tasks> Worker<P> {
             if let Step::Run(batch) = step {
                 return Ok(batch);
             }
-            if let Step::Share { publish, gift } = step {
-                if let Some(what) = publish {
-                    self.publish(what)?;
-                }
-                if let Some(gift) = gift {
-                    self.give(gift)?;
-                }
+            if let Step::Share(share) = step {
+                self.share(share)?;
             } else if let Step::Settle = step {
                 self.settle();
             } else if let Step::Adopt = step {

@@ -7,33 +7,28 @@
 //!   than a batch. A resume or a settlement adds at most one entry to these lists for each that it
 //!   takes, so together they never pass [`Shape::most_ready`](crate::abi::Shape).
 
-use super::backlog::Gift;
+use super::backlog::{Parcel, Share};
 use super::ledger::{Count, Note};
-use super::link::Parent;
-use super::publish::Publish;
 use super::tier::Stack;
 use super::{Batch, Ended, Worker};
 use crate::abi::worker;
-use crate::context::setting;
 use crate::fault;
 use crate::program::Tasks;
-use crate::range::Range;
-use crate::sys::{self, LANES, PerLane};
+use crate::sys;
 
 /// Ticks between a busy worker's looks at the demand.
 pub const PERIOD: u32 = 32_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
 const LONG: u32 = 30_000;
 
+/// Added to the length of a stack, to rank it above any that lacks it.
+const FERTILE: u32 = 1 << 24;
+
 #[derive(Clone, Copy)]
 pub enum Step {
     /// Run a batch; if it is empty, turn the newest ranges into tasks.
     Run(Batch),
-    /// Move work to the pool, hand some over, or both.
-    Share {
-        publish: Option<Publish>,
-        gift: Option<Gift>,
-    },
+    Share(Share),
     Settle,
     /// Queue detached tasks.
     Adopt,
@@ -43,12 +38,7 @@ pub enum Step {
 }
 
 impl Step {
-    const EXPAND: Self = Self::Run(Batch { path: 0, resume: false, count: 0 });
-
-    #[inline(always)]
-    fn give_oldest(stack: Stack, count: u32) -> Self {
-        Self::Share { publish: Some(Publish::Oldest(stack, count)), gift: Some(Gift::Oldest) }
-    }
+    pub const EXPAND: Self = Self::Run(Batch { path: 0, resume: false, count: 0 });
 }
 
 /// When a worker next attends to other workers.
@@ -65,7 +55,7 @@ pub struct Timer {
 }
 
 impl<P: Tasks> Worker<P> {
-    const BATCH: u32 = P::SHAPE.batch;
+    pub(super) const BATCH: u32 = P::SHAPE.batch;
 
     #[inline(always)]
     fn tasks_limit(&self) -> u32 {
@@ -127,7 +117,7 @@ impl<P: Tasks> Worker<P> {
         }
         self.timer.late = 0;
         if self.timer.give_at != u32::MAX
-            && let Some(step) = self.offer()
+            && let Some(step) = self.offer(if full.count > 0 { full } else { partial })
         {
             // After expanding, the worker comes back to go on giving.
             self.timer.late = matches!(step, Step::Run(_)).into();
@@ -144,18 +134,27 @@ impl<P: Tasks> Worker<P> {
         }
     }
 
-    /// The longest list, which is a batch if there is no full one.
+    /// The batch to run when there is no full one: the longest list. Stacks whose last batch had
+    /// children go before the others, since running them may fill the others.
     #[inline(always)]
     pub(super) fn partial_batch(&self) -> Batch {
-        let (tasks, ready) = (self.tier.tasks.longest(), self.tier.ready.longest());
-        let resume = ready.1 > tasks.1;
-        let (path, count) = if resume { ready } else { tasks };
-        Batch { path, resume, count }
+        let (mut path, mut rank) = (0, 0);
+        self.tier.tasks.each(|other, len| {
+            let bonus = if P::SHAPE.paths > 1 && len > 0 && self.tier.is_fertile(other) { FERTILE } else { 0 };
+            (path, rank) = if other == 0 || len + bonus > rank { (other, len + bonus) } else { (path, rank) };
+        });
+        let (ready_path, ready) = self.tier.ready.longest();
+        let resume = ready > rank;
+        Batch {
+            path: if resume { ready_path } else { path },
+            resume,
+            count: if resume { ready } else { rank % FERTILE },
+        }
     }
 
     /// A step that makes tasks out of ranges or detached children.
     #[inline(always)]
-    fn unfold(&self) -> Option<Step> {
+    pub(super) fn unfold(&self) -> Option<Step> {
         if P::SHAPE.ranges != 0 && self.tier.ranges > 0 {
             Some(Step::EXPAND)
         } else {
@@ -168,64 +167,20 @@ impl<P: Tasks> Worker<P> {
         let (path, len) = self.tier.tasks.longest();
         let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
         let ready = self.tier.ready.longest();
-        let publish = if len > self.tasks_limit() {
-            Publish::Oldest(Stack(path), (len - Self::BATCH).min(Self::BATCH))
+        let spill = if len > self.tasks_limit() {
+            Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
         } else if ranges > Self::BATCH {
-            Publish::Oldest(Stack::RANGES, Self::BATCH)
+            Share::Spill(Parcel::one(Stack::RANGES, Self::BATCH))
         } else if len >= P::SHAPE.keeps() {
-            Publish::Oldest(Stack(path), (len - Self::BATCH).min(Self::BATCH))
+            Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
         } else if self.tier.free + self.tier.ready.total() < self.tier.capacity.frames {
-            Publish::AllWaiting
+            Share::SpillFrames
         } else {
             // Every frame in use is ready, and a resume needs no free one.
             return Step::Run(Batch { path: ready.0, resume: true, count: ready.1.min(Self::BATCH) });
         };
         self.ledger().add(Count::Overflows, 1);
-        Step::Share { publish: Some(publish), gift: None }
-    }
-
-    /// The next step towards handing the oldest surplus to another worker, if there is any.
-    #[inline(always)]
-    fn offer(&self) -> Option<Step> {
-        let (path, len) = self.tier.tasks.longest();
-        let resuming = if self.tier.ready.longest().1 >= Self::BATCH { Self::BATCH } else { 0 };
-        let held = self.tier.tasks.total() + resuming;
-        let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
-        // The last packet stays if it is all the work there is.
-        if self.ledger().get(Note::Packets) > u32::from(held + ranges == 0) {
-            return Some(Step::Share { publish: None, gift: Some(Gift::Oldest) });
-        }
-        if ranges > 0
-            && let Some(step) = self.offer_ranges()
-        {
-            return Some(step);
-        }
-        if held < P::SHAPE.keeps()
-            && let Some(step) = self.unfold()
-        {
-            return Some(step);
-        }
-        // The worker keeps a full batch. A few short tasks are quicker run here than sent.
-        let surplus = held.saturating_sub(Self::BATCH).min(len).min(Self::BATCH);
-        let least = if self.timer.interval == 0 { 1 } else { Self::BATCH.div_ceil(2) };
-        (surplus >= least).then_some(Step::give_oldest(Stack(path), surplus))
-    }
-
-    #[inline(always)]
-    fn offer_ranges(&self) -> Option<Step> {
-        let tier = &self.tier;
-        let oldest = Range::read(tier.range(0));
-        let batches = (oldest.end - oldest.next).div_ceil(Self::BATCH);
-        if batches > 1 && (batches > 3 || tier.ranges == 1) {
-            let publish = Parent(oldest.parent).is_private().then_some(Publish::ParentOfOldestRange);
-            let pieces = (batches - 1).min(self.ledger().get(Note::Wanted)).min(LANES);
-            return Some(Step::Share { publish, gift: Some(Gift::Pieces(pieces)) });
-        }
-        let sizes = PerLane::new(|lane| {
-            if lane.index() < tier.ranges { Range::len_at(tier.range(lane.index())).min(LANES) } else { 0 }
-        });
-        let plenty = tier.ranges > LANES || sys::running_sum(&sizes).on(LANES - 1) >= 2 * Self::BATCH;
-        (tier.ranges > 1 && plenty).then_some(Step::give_oldest(Stack::RANGES, (tier.ranges / 2).min(Self::BATCH)))
+        Step::Share(spill)
     }
 
     /// If it is time, reads the demand and whether the run has ended, and has debts settled.
@@ -247,19 +202,6 @@ impl<P: Tasks> Worker<P> {
         self.heed(sys::uniform(demand as u32) as i32);
         self.recorder.look(self.ledger());
         Ok(())
-    }
-
-    /// Takes note of `demand`: idle workers less waiting packets. A worker goes by the last that it
-    /// saw, and sees a new one with each gift, so it gives at most one that nobody wanted.
-    ///
-    /// It cannot give during a batch, so before long ones it leaves a cushion of packets for workers
-    /// that fall idle meanwhile.
-    #[inline(always)]
-    pub(super) fn heed(&mut self, demand: i32) {
-        let cushion = if self.timer.interval == 0 { setting!(workers).get() / 8 } else { 0 };
-        let wanted = (demand + cushion as i32).max(0) as u32;
-        self.timer.give_at = if wanted > 0 { P::SHAPE.keeps() } else { u32::MAX };
-        self.ledger().set([(Note::Wanted, wanted)]);
     }
 
     /// Starts the time to the next look anew, since time spent idle says nothing about batches.

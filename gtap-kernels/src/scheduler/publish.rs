@@ -1,4 +1,4 @@
-//! Moving the oldest private work, and the frames that wait for it, to the pool.
+//! Moving frames to the pool, so that the work which they wait for can leave the worker.
 //!
 //! It serves both a full tier and idle workers. A public frame may be resumed by any worker, and
 //! then reports to its own parent, so all its ancestors move with it. Links to them from the work
@@ -20,10 +20,8 @@ const AT_ONCE: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Publish {
-    /// The oldest entries of a stack, at most a batch, which become a packet of the backlog.
-    Oldest(Stack, u32),
-    /// Only the frames: the range stays, ready to be cut up.
-    ParentOfOldestRange,
+    /// The ancestors of a stack's oldest entries, at most 32 of them.
+    ParentsOf(Stack, u32),
     /// Every frame that has unfinished children.
     AllWaiting,
 }
@@ -35,12 +33,7 @@ impl<P: Tasks> Worker<P> {
     pub(super) fn publish(&mut self, what: Publish) -> Result<(), Ended> {
         // The slots of moving frames are listed on top of the free ones, which they then join.
         let first_moving = self.tier.free;
-        let (stack, count) = match what {
-            Publish::Oldest(stack, count) => (stack, count),
-            Publish::ParentOfOldestRange => (Stack::RANGES, 1),
-            Publish::AllWaiting => (Stack(0), 0),
-        };
-        if count > 0 {
+        if let Publish::ParentsOf(stack, count) = what {
             let (oldest, stride, _) = self.tier.stack(stack);
             self.mark_ancestors(PerLane::new(|lane| {
                 if lane.index() < count { oldest.at(lane.index() * stride).get() } else { Parent::NOBODY.0 }
@@ -53,7 +46,7 @@ impl<P: Tasks> Worker<P> {
             self.repair_links();
             self.fill_records(first_moving);
         }
-        if let Publish::Oldest(..) = what { self.pack(stack, count) } else { Ok(()) }
+        Ok(())
     }
 
     #[inline(always)]
@@ -115,7 +108,7 @@ impl<P: Tasks> Worker<P> {
             0 => failed = true,
             record => {
                 let counter = frame.at(FrameWords::PENDING);
-                self.context.pool.set(record + FrameWords::PENDING, counter.get() & !MOVING);
+                self.context.pool.at(record).set(FrameWords::PENDING, counter.get() & !MOVING);
                 counter.set(MOVING | (record / GRANULE_WORDS));
             }
         });
@@ -168,7 +161,7 @@ impl<P: Tasks> Worker<P> {
             let record = (frame.at(FrameWords::PENDING).get() & !MOVING) * GRANULE_WORDS;
             frame.at(FrameWords::PENDING).set(0);
             (FrameWords::LINK..P::SHAPE.frame_words())
-                .for_each(|word| self.context.pool.set_word(record + word, frame.at(word).word()));
+                .for_each(|word| self.context.pool.at(record).set_word(word, frame.at(word).word()));
         });
     }
 }

@@ -98,7 +98,7 @@ impl<P: Tasks> Worker<P> {
             |lane, task| {
                 let (Arrival { link, arguments, words, number }, mut value) = (arrivals[lane], Value::EMPTY);
                 for word in 0..P::SHAPE.argument_words {
-                    value.0[word as usize] = if word < words { pool.word(arguments + word) } else { Word::uninit() };
+                    value.0[word as usize] = if word < words { pool.at(arguments).word(word) } else { Word::uninit() };
                 }
                 value.0[0] = number.map_or(value.0[0], Word::new);
                 link.write(&P::SHAPE, task);
@@ -130,13 +130,13 @@ impl<P: Tasks> Worker<P> {
         let (mut paths, mut arrivals) = (PerLane::new(|_| 0), PerLane::new(|_| Arrival::NONE));
         sys::among(lanes, |lane| {
             let entry = self.chain(lane).get();
-            paths[lane] = context.pool.get(entry + DETACHED_PATH);
+            paths[lane] = context.pool.at(entry).get(DETACHED_PATH);
             arrivals[lane] = Arrival {
                 arguments: entry + DETACHED_ARGUMENTS,
-                words: context.pool.get(entry + DETACHED_SIZE),
+                words: context.pool.at(entry).get(DETACHED_SIZE),
                 ..Arrival::NONE
             };
-            self.chain(lane).set(context.pool.get(entry + DETACHED_NEXT));
+            self.chain(lane).set(context.pool.at(entry).get(DETACHED_NEXT));
         });
         sys::first(1, |_| _ = context.local.at(worker::UNADOPTED).add(lanes.count_ones().wrapping_neg()));
         self.receive(lanes, &paths, &arrivals);

@@ -46,7 +46,7 @@ impl<P: Tasks> Worker<P> {
             slots[lane] = self.tier.free_entry(self.tier.free + lane.rank(last)).get();
             let mut words = [Word::uninit(); 32];
             for word in FrameWords::LINK..P::SHAPE.frame_words() {
-                words[word as usize] = context.pool.word(records[lane] + word);
+                words[word as usize] = context.pool.at(records[lane]).word(word);
             }
             for word in FrameWords::LINK..P::SHAPE.frame_words() {
                 self.tier.frame(slots[lane]).at(word).set_word(words[word as usize]);

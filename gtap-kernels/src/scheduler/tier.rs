@@ -102,6 +102,8 @@ pub struct Tier<P> {
     pub ranges: u32,
     /// Public frames to which this worker owes word of a finished child.
     pub owed: u32,
+    /// The paths, modulo 32, whose last batch of starts had no children.
+    pub barren: u32,
     /// Where each list starts.
     starts: Starts,
     ready_capacity: u32,
@@ -137,6 +139,7 @@ impl<P: Tasks> Tier<P> {
             free: capacity.frames,
             ranges: 0,
             owed: 0,
+            barren: 0,
             starts,
             ready_capacity: layout.ready_capacity,
         }
@@ -152,6 +155,19 @@ impl<P: Tasks> Tier<P> {
             self.frame(slot).at(FrameWords::LINK).set(Parent::NOBODY.0);
         });
         sys::sync();
+    }
+
+    /// Whether a batch from `path` is likely to have children.
+    #[inline(always)]
+    pub fn is_fertile(&self, path: u32) -> bool {
+        P::SHAPE.paths == 1 || self.barren >> (path % 32) & 1 == 0
+    }
+
+    #[inline(always)]
+    pub fn note_children(&mut self, path: u32, any: bool) {
+        if P::SHAPE.paths > 1 {
+            self.barren = self.barren & !(1 << (path % 32)) | u32::from(!any) << (path % 32);
+        }
     }
 
     /// A path that the compiler knows to be 0 when there is only one.

@@ -42,13 +42,13 @@ pub fn detach<T: Task<Output = (), Parameters: Lasts>>(call: Call<T>) {
     let context = Context::current();
     let words = const { words_of::<T>() };
     let entry = pool::allocate(context, Class::holding((DETACHED_ARGUMENTS + words).into()));
-    context.pool.set(entry + DETACHED_PATH, path);
-    context.pool.set(entry + DETACHED_SIZE, words);
+    context.pool.at(entry).set(DETACHED_PATH, path);
+    context.pool.at(entry).set(DETACHED_SIZE, words);
     results::write(context.pool, entry + DETACHED_ARGUMENTS, call.task);
     // Any chain would do: the block's address spreads one lane's children over all of them, so
     // that the worker can queue a batch at a time. It reads them only after the segment has ended.
     let chain = (entry / crate::abi::GRANULE_WORDS).wrapping_mul(0x9e37_79b9) >> (32 - LANES.ilog2());
     let next = context.local.at(worker::DETACHED + chain).swap(entry);
-    context.pool.set(entry + DETACHED_NEXT, next);
+    context.pool.at(entry).set(DETACHED_NEXT, next);
     context.local.at(worker::UNADOPTED).add(1);
 }

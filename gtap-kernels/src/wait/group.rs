@@ -69,8 +69,9 @@ fn copy(from: u32, from_stride: u32, to: u32, to_stride: u32, len: u32) {
     if from_stride == to_stride {
         // A granule's loads go out together: one lane's copy is bound by their latency.
         for base in (0..len * to_stride).step_by(GRANULE_WORDS as usize) {
-            let words: [_; GRANULE_WORDS as usize] = core::array::from_fn(|word| pool.word(from + base + word as u32));
-            (0..GRANULE_WORDS).for_each(|word| pool.set_word(to + base + word, words[word as usize]));
+            let words: [_; GRANULE_WORDS as usize] =
+                core::array::from_fn(|word| pool.at(from + base).word(word as u32));
+            (0..GRANULE_WORDS).for_each(|word| pool.at(to + base).set_word(word, words[word as usize]));
         }
     } else {
         for entry in 0..len {

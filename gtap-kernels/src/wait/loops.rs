@@ -19,7 +19,7 @@ const MAX_GRAIN: u32 = 16;
 const FAN_IN: u32 = 32;
 /// A reduction longer than this gives each leaf [`LEAF_ITEMS`].
 const LONG_REDUCTION: u32 = 1 << 18;
-const LEAF_ITEMS: u32 = 4;
+const LEAF_ITEMS: u32 = 8;
 
 /// A `#[task(each)]` function, with all its arguments but the item. Never implement it.
 ///
@@ -97,16 +97,19 @@ impl<B: Reduction> Looped<B> {
         (unsafe { self.first.after(start) }, self.span.min(self.count - start))
     }
 
-    /// The wait of a task that combines other tasks' results; or this, if it runs items itself.
+    /// Whether the task combines other tasks' results, and runs no item itself.
     ///
-    /// It takes `self` by value because a borrow would keep the whole input in the task's frame.
+    /// It passes `self` through because a borrow would keep the whole input in the task's frame.
     #[inline(always)]
-    pub fn split(self) -> Result<Taskwait<Reduce<B>>, Self> {
-        if self.span < FAN_IN {
-            return Err(self);
-        }
+    pub fn is_inner(self) -> (bool, Self) {
+        (self.span >= FAN_IN, self)
+    }
+
+    /// The wait of an inner task.
+    #[inline(always)]
+    pub fn split(self) -> Taskwait<Reduce<B>> {
         let (first, count) = self.share();
-        Ok(Taskwait::new(Reduce(Loop { first, count, body: self.body, queue: 0 }, self.span / FAN_IN)))
+        Taskwait::new(Reduce(Loop { first, count, body: self.body, queue: 0 }, self.span / FAN_IN))
     }
 
     /// Runs and combines the items of a leaf.

@@ -25,7 +25,7 @@ pub(super) fn write<T>(pool: Global, at: u32, value: T) {
 pub(super) unsafe fn read<T>(pool: Global, at: u32) -> T {
     let mut words = Value::EMPTY;
     for index in 0..const { words_of::<T>() } {
-        words.0[index as usize] = pool.word(at + index);
+        words.0[index as usize] = pool.at(at).word(index);
     }
     // SAFETY: the caller's promise.
     unsafe { words.take() }

@@ -70,7 +70,12 @@ impl Fitter<'_> {
                 format!("at most {most} bytes for this program on this GPU"),
             ));
         }
-        match config.workers.unwrap_or(sms * resident.min(self.affordable(2 * threads)? / sms).max(1)) {
+        match config.workers.unwrap_or(
+            sms * resident
+                .min(self.affordable(2 * threads)? / sms)
+                .min(config.workers_per_sm.unwrap_or(resident))
+                .max(1),
+        ) {
             workers if workers > sms * resident => Err(too_many(workers, sms * resident)),
             workers => Ok(self.grid(capacity, threads, 1, workers).0),
         }
@@ -90,7 +95,7 @@ impl Fitter<'_> {
     fn warps(&self, sms: u32) -> Result<Plan> {
         let Self { config, shape, .. } = *self;
         let at = |depth| plan::capacity(config, shape, depth);
-        let enough = ENOUGH_WARPS.min(self.most_warps(at(SHALLOW))).max(1);
+        let enough = config.workers_per_sm.unwrap_or(ENOUGH_WARPS).min(self.most_warps(at(SHALLOW))).max(1);
         let Some(capacity) = (1..=plan::FULL_DEPTH).rev().map(at).find(|&capacity| self.most_warps(capacity) >= enough)
         else {
             let reason = format!(
@@ -106,7 +111,7 @@ impl Fitter<'_> {
         }
         // A multiprocessor has four schedulers, so warps come in fours where they can.
         let workers = config.workers.unwrap_or({
-            let warps = most.min(self.affordable(32)? / sms).max(1);
+            let warps = most.min(self.affordable(32)? / sms).min(config.workers_per_sm.unwrap_or(most)).max(1);
             sms * if warps > 8 { warps / 4 * 4 } else { warps }
         });
         // The smallest blocks that need no sharing spread the workers widest.

@@ -17,6 +17,10 @@ unsafe extern "C" {
     safe fn shuffle(lanes: Mask, value: u32, from: u32, last_lane: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn barrier(lanes: Mask);
+    #[link_name = "llvm.nvvm.activemask"]
+    safe fn active() -> Mask;
+    #[link_name = "llvm.nvvm.match.any.sync.i64"]
+    safe fn matching(lanes: Mask, key: u64) -> Mask;
 }
 
 #[inline(always)]
@@ -72,17 +76,27 @@ pub fn sync() {
     barrier(Mask::MAX);
 }
 
+/// The lanes that are here together with the same `key`. Any lanes may call it.
+#[inline(always)]
+fn peers(key: u64) -> Mask {
+    matching(active(), key)
+}
+
 /// Of the lanes that are here together with the same `key`: how many, for the first of them.
 #[cfg(feature = "profiling")]
 #[inline(always)]
 pub fn company(key: u64) -> Option<u32> {
-    let mask: Mask;
-    // SAFETY: neither instruction touches memory, and the mask names only running lanes.
-    unsafe {
-        core::arch::asm!("{{ .reg .b32 m; activemask.b32 m; match.any.sync.b64 {}, {}, m; }} // gtap recorder",
-            out(reg32) mask, in(reg64) key, options(nomem, nostack));
-    }
-    (this_lane().rank(mask) == 0).then(|| mask.count_ones())
+    let peers = peers(key);
+    (this_lane().rank(peers) == 0).then(|| peers.count_ones())
+}
+
+/// Has the first of the lanes that are here with the same `key` call `add` with their number, and
+/// gives each its own of the numbers from the one that `add` gives.
+#[inline(always)]
+pub fn add_together(key: u64, add: impl FnOnce(u32) -> u32) -> u32 {
+    let peers = peers(key);
+    let rank = this_lane().rank(peers);
+    shuffle(peers, if rank == 0 { add(peers.count_ones()) } else { 0 }, peers.trailing_zeros(), 31).wrapping_add(rank)
 }
 
 /// A value on each lane.

@@ -99,6 +99,12 @@ impl Global {
         (self.0 + 4 * u64::from(at)) as *mut Word
     }
 
+    /// The region that starts `at` words into this one. Constant offsets from it cost nothing.
+    #[inline(always)]
+    pub fn at(self, at: u32) -> Self {
+        Self(self.pointer(at) as u64)
+    }
+
     #[inline(always)]
     pub fn word(self, at: u32) -> Word {
         let value;

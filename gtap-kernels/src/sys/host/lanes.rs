@@ -51,6 +51,12 @@ pub fn company(_key: u64) -> Option<u32> {
     Some(1)
 }
 
+/// Calls `add` with the number of lanes that are here together: one.
+#[inline(always)]
+pub fn add_together(_key: u64, add: impl FnOnce(u32) -> u32) -> u32 {
+    add(1)
+}
+
 /// A value on each lane.
 pub struct PerLane<T>([T; LANES as usize]);
 

@@ -132,6 +132,12 @@ impl Global {
         self.0.skip(at).start
     }
 
+    /// The region that starts `at` words into this one.
+    #[inline(always)]
+    pub fn at(self, at: u32) -> Self {
+        Self(self.0.skip(at))
+    }
+
     #[inline(always)]
     pub fn word(self, at: u32) -> Word {
         self.0.skip(at).read()
