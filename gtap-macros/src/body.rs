@@ -47,14 +47,16 @@ impl Rewriter {
         let [value, landing] = ["wait", "landing"].map(|name| Ident::new(name, Span::mixed_site().located_at(span)));
         // The user's own span makes a fault name the line of the `.await`, also inside a macro.
         let submit = quote_spanned!(span=> #port.submit(#value, &mut #landing, #site));
-        let empty = quote_spanned!(Span::mixed_site().located_at(span)=> ::gtap_kernels::__private::Landing::empty());
+        let empty = quote_spanned!(span=> ::gtap_kernels::__private::Landing::empty());
+        let collect = quote_spanned!(span=> ::gtap_kernels::__private::Landing::collect(&mut #landing));
+        let suspend = quote_spanned!(span=> .await);
         quote! {
             match #wait {
                 #value => {
                     let mut #landing = #empty;
                     unsafe { #submit };
-                    #port = unsafe { ::gtap_kernels::__private::Suspend::<__Program, Self, false>::new() }.await;
-                    unsafe { #landing.collect() }
+                    #port = unsafe { ::gtap_kernels::__private::Suspend::<__Program, Self, false>::new() }#suspend;
+                    unsafe { #collect }
                 }
             }
         }

@@ -82,6 +82,15 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Lends the elements to a task that writes them, or splits them among its children.
+    ///
+    /// No run gets another view of them with it:
+    ///
+    /// ```compile_fail,E0502
+    /// # fn lend(mut buffer: gtap_runtime::Buffer<u32>) {
+    /// let (read, write) = (buffer.view(), buffer.view_mut());
+    /// # drop((read, write));
+    /// # }
+    /// ```
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         // SAFETY: as for `view`; the borrow keeps a run from getting a second view.
         unsafe { view_mut_from_raw(self.allocation.address | HOST_HANDLE, self.len) }

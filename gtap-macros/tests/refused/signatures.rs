@@ -1,0 +1,28 @@
+use gtap_kernels::{program, task};
+
+#[task]
+fn not_async() {} //~ add `async`
+
+#[task]
+async unsafe fn not_safe() {} //~ use an `unsafe` block
+
+#[task]
+async fn unnamed_type(_value: impl Copy) {} //~ use a type parameter
+
+#[task(warp)] //~ takes `block`, `queues = N`
+async fn unknown_option() {}
+
+#[task(block, queues = 2)] //~ remove `queues`
+async fn block_with_queues() {}
+
+#[task(each)]
+async fn no_item() {} //~ add a parameter
+
+#[task(reduce = u32::max)] //~ add `each`
+async fn no_loop() -> u32 {
+    0
+}
+
+program!(EMPTY:); //~ expected a name and its tasks
+
+fn main() {}
