@@ -17,7 +17,9 @@ const MERGE_TILE: usize = 2 * SORT_TILE;
 /// The block size and the scratch that the tasks are written for.
 #[cfg(not(target_os = "cuda"))]
 pub fn config() -> gtap_runtime::Config {
-    gtap_runtime::Config::default().block_size(THREADS as u32).block_scratch((MERGE_TILE + 2) * size_of::<Chunk>())
+    let scratch = (MERGE_TILE + 2) * size_of::<Chunk>();
+    // With more blocks on a multiprocessor, a thread would have too few registers for its chunks.
+    gtap_runtime::Config::default().block_size(THREADS as u32).block_scratch(scratch).workers_per_sm(4)
 }
 
 /// Sorts `keys`. It overwrites `spare`, which is as long.
