@@ -115,7 +115,9 @@ impl Search<'_> {
         for first in (0..targets.len()).step_by(BUNDLE) {
             // A short bundle repeats its last edge: loads under a branch would wait for each other.
             let bundle: [u32; BUNDLE] = array::from_fn(|index| targets[last.min(first + index)]);
-            let depths = bundle.map(|target| self.depths.at(target as usize)).map(|depth| depth.load());
+            // So would loads with a bounds check between them, so one check comes first.
+            let within = self.depths.slice(..=bundle.into_iter().fold(0, u32::max) as usize);
+            let depths = bundle.map(|target| within.at(target as usize)).map(|depth| depth.load());
             mask |= (0..BUNDLE).map(|index| u32::from(depths[index] == UNREACHED) << index).sum::<u32>() << first;
         }
         mask & u32::MAX >> (31 - last)
