@@ -250,7 +250,7 @@ impl<P: Tasks, T: Function> Port<P, T> {
                 W::WIDTH <= T::WAITS.width
                     && (W::WIDTH > 0 || T::WAITS.ranges)
                     && (W::WIDTH == T::WAITS.width || !T::WAITS.alike),
-                "a function of your own shares a name with one of gtap's waits: bind its value with `let`, then await that"
+                "`#[task]` took this call for a task or for one of gtap's waits, by its name, and it is neither: bind its value with `let`, then await that"
             );
         }
         let first = self.word_of(landing.0.as_ptr());

@@ -72,7 +72,7 @@ fn classify(wait: &Expr) -> (u32, bool) {
             match (function.path.segments.last().map(|last| last.ident.to_string()).as_deref(), call.args.len()) {
                 (Some("join"), 2) | (Some("join3"), 3) | (Some("join4"), 4) => (call.args.len() as u32, false),
                 (Some("for_each" | "map" | "reduce"), 2) => (0, true),
-                _ => (MAX_WIDTH, true),
+                _ => (1, false),
             }
         }
         _ => (MAX_WIDTH, true),

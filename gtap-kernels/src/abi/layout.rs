@@ -72,7 +72,7 @@ impl Shape {
     /// The smallest private tier that the scheduler can work in.
     pub const fn least_capacity(&self) -> Capacity {
         Capacity {
-            tasks: self.batch * self.width + self.keeps(),
+            tasks: self.batch * self.width + if self.ranges == 0 { self.keeps() } else { 2 * self.batch },
             frames: 2 * self.batch,
             ranges: 2 * self.batch * self.ranges,
         }
@@ -117,6 +117,8 @@ pub(crate) mod worker {
     pub const LAST_RELAY: u32 = 4;
     /// The number of detached tasks in the chains.
     pub const UNADOPTED: u32 = 5;
+    /// Granules in this worker's cache.
+    pub const CACHED: u32 = 6;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;
     pub const LEDGER: u32 = DETACHED + super::LANES;

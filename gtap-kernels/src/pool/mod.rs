@@ -17,7 +17,7 @@ const CLASSES: u32 = MAX_GRANULES.ilog2() + 1;
 /// Classes up to 32 KiB are common enough to have a cache and many free lists.
 const SMALL_CLASSES: u32 = 10;
 /// Free lists for each of the smallest classes. Larger ones have fewer, as they have fewer cells.
-const STRIPES_A_CELL: u32 = 32;
+const STRIPES_A_CELL: u32 = 16;
 const CELLS: u32 = Class(SMALL_CLASSES - 1).cells().0 + 1;
 /// A request takes new memory only if this many free lists are empty. With fewer, memory would grow
 /// with the number of requests, as the lists' lengths drift apart.
@@ -69,7 +69,7 @@ impl Class {
     /// The most blocks in a chain.
     #[inline(always)]
     fn chain_limit(self) -> u32 {
-        if self.0 < 3 { 8 } else { 4 }
+        if self.0 < 2 { 8 } else { 4 }
     }
 }
 
@@ -129,14 +129,27 @@ impl Cell {
     }
 }
 
+/// Adds `blocks`, which may be negative, to the granules in the worker's cache, and gives the old sum.
+///
+/// Blocks that are freed on another worker than took them would in time fill every cache.
+#[inline(always)]
+fn count_cached(context: Context, class: Class, blocks: u32) -> i32 {
+    context.local.at(worker::CACHED).add(blocks << class.0) as i32
+}
+
 /// The word address of a new block, or zero after ending the run for want of one.
 #[inline(always)]
 pub fn try_allocate(context: Context, class: Class) -> u32 {
     sys::count_storage(1 << class.0.min(CLASSES));
     let cell = (class.0 < SMALL_CLASSES).then(|| Cell::step(context.local, class, false));
     let mut chain = cell.map_or(Chain::EMPTY, Cell::take);
+    let mut cached = u32::MAX;
     if chain == Chain::EMPTY {
         chain = from_arena(context, class).map_or_else(|| allocate_uncached(class), Chain);
+        cached = chain.len().saturating_sub(1);
+    }
+    if cell.is_some() {
+        count_cached(context, class, cached);
     }
     if let Some(cell) = cell.filter(|_| chain.len() > 1) {
         let displaced = cell.leave(Chain(context.pool.get(chain.first() + REST)));
@@ -167,7 +180,8 @@ pub fn free(context: Context, block: u32, class: Class) {
             context.pool.set(block + REST, rest.0);
         }
         surplus = Chain(block + rest.len());
-        if surplus.len() < class.chain_limit() {
+        let has_room = count_cached(context, class, 1) < setting!(cache_granules).get() as i32;
+        if has_room && surplus.len() < class.chain_limit() {
             surplus = cell.leave(surplus);
         }
     }
@@ -187,6 +201,14 @@ fn any_stripe(context: Context) -> u32 {
 #[inline(never)]
 fn free_uncached(chain: Chain, class: Class) {
     let context = Context::current();
+    if class.0 < SMALL_CLASSES {
+        count_cached(context, class, chain.len().wrapping_neg());
+    }
+    push_chain(context, chain, class);
+}
+
+#[inline(always)]
+fn push_chain(context: Context, chain: Chain, class: Class) {
     Local::fence();
     if chain.len() == 1 {
         context.pool.set(chain.first() + REST, Chain::EMPTY.0);
@@ -285,11 +307,11 @@ fn scavenge(context: Context, class: Class) -> Option<Chain> {
                 return Some(chain);
             }
             if chain.len() > 1 {
-                free_uncached(Chain(context.pool.get(chain.first() + REST)), larger);
+                push_chain(context, Chain(context.pool.get(chain.first() + REST)), larger);
             }
             for half in (class.0..larger.0).map(Class) {
                 sys::rolled();
-                free_uncached(Chain(chain.first() + half.words()), half);
+                push_chain(context, Chain(chain.first() + half.words()), half);
             }
             return Some(Chain(chain.first()));
         }

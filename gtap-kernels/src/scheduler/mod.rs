@@ -139,6 +139,12 @@ impl<P: Tasks> Worker<P> {
     fn prepare_batch(&mut self) -> Result<Batch, Ended> {
         self.look()?;
         loop {
+            // Found anew at each step: else the compiler works out every step's addresses up front,
+            // and holds them all in registers.
+            let Self { context, exchange, tier, .. } =
+                Self::new(Context { local: self.context.local.unknown(), pool: Context::pool() }, &Context::settings());
+            (self.context, self.exchange) = (context, exchange);
+            self.tier.take_addresses(&tier);
             let step = self.next_step();
             if let Step::Run(batch) = step {
                 return Ok(batch);

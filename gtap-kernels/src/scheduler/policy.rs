@@ -170,8 +170,8 @@ impl<P: Tasks> Worker<P> {
         let spill = if len > self.tasks_limit() {
             Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
         } else if ranges > Self::BATCH {
-            Share::Spill(Parcel::one(Stack::RANGES, Self::BATCH))
-        } else if len >= P::SHAPE.keeps() {
+            Share::Spill(Parcel::one(Stack::RANGES, (ranges / 2).min(Self::BATCH)))
+        } else if len >= 2 * Self::BATCH {
             Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
         } else if self.tier.free + self.tier.ready.total() < self.tier.capacity.frames {
             Share::SpillFrames

@@ -109,6 +109,7 @@ pub struct Tier<P> {
     ready_capacity: u32,
 }
 
+#[derive(Clone, Copy)]
 struct Starts {
     tasks: Local,
     frames: Local,
@@ -143,6 +144,12 @@ impl<P: Tasks> Tier<P> {
             starts,
             ready_capacity: layout.ready_capacity,
         }
+    }
+
+    /// Takes the addresses of `other`, which are the same, so that the compiler can forget these.
+    #[inline(always)]
+    pub fn take_addresses(&mut self, other: &Self) {
+        (self.starts, self.capacity, self.ready_capacity) = (other.starts, other.capacity, other.ready_capacity);
     }
 
     /// Puts every slot on the free list.
@@ -264,12 +271,15 @@ impl<P: Tasks> Tier<P> {
     }
 
     /// Pushes one task for each of `lanes`, which `write` fills in.
+    ///
+    /// The first lane's goes on top. Lanes come newest first, and a stack that buried deep tasks
+    /// under shallow ones would walk the tree breadth first, in memory that grows with the work.
     #[inline(always)]
     pub fn push_tasks(&mut self, lanes: Mask, paths: &PerLane<u32>, mut write: impl FnMut(sys::Lane, Local)) {
         let mut indices = PerLane::new(|_| 0);
         Self::by_path(lanes, paths, |path, lanes| {
             let len = self.tasks.get(path);
-            sys::among(lanes, |lane| indices[lane] = len + lane.rank(lanes));
+            sys::among(lanes, |lane| indices[lane] = len + lanes.count_ones() - 1 - lane.rank(lanes));
             self.tasks.set(path, len + lanes.count_ones());
         });
         sys::among(lanes, |lane| write(lane, self.task(paths[lane], indices[lane])));

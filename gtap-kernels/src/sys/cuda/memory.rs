@@ -48,6 +48,12 @@ impl Local {
         Self(self.0 + 4 * words)
     }
 
+    /// The same address, as far as the compiler knows a new one each time.
+    #[inline(always)]
+    pub fn unknown(self) -> Self {
+        Self(super::opaque(self.0))
+    }
+
     /// The same address, kept in a register: the compiler would rebuild it from its parts at each use.
     #[inline(always)]
     pub fn pinned(mut self) -> Self {

@@ -81,6 +81,11 @@ impl Local {
     }
 
     #[inline(always)]
+    pub fn unknown(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
     pub fn pinned(self) -> Self {
         self
     }
