@@ -18,10 +18,11 @@ Usage: ./run.sh [COMMAND]          The tests and the examples, if no command is 
   benches [ARG...]                 The benchmarks
   sanitize [TOOL] [PATTERN] [FLAG...]
                                    The tests under compute-sanitizer's memcheck, racecheck and
-                                   synccheck, or one of them
+                                   synccheck, or one of them, at small sizes
 
-Each program is stopped after GTAP_TIMEOUT seconds (default 300). Synccheck leaves out tests with
-"fault" in their path. A test finds the examples of its own build in GTAP_BIN_DIR.
+Each program is stopped after GTAP_TIMEOUT seconds (default 300). A test finds the examples of its
+own build in GTAP_BIN_DIR. The sanitizers check a module a core at once. Their default PATTERN is
+the suite's tests of device code; synccheck leaves out those with "fault" in their path.
 END
 }
 
@@ -56,10 +57,11 @@ need_gpu() {
         die "skipped, since there is no GPU here (nvidia-smi -L lists none)"
 }
 
-# each_harness RUNNER [PATTERN] [FLAG...]: has RUNNER run the matching GPU tests of each harness.
+# each_harness RUNNER DEFAULT [PATTERN] [FLAG...]: calls RUNNER for each harness with matching GPU
+# tests, with the FLAGs, and with $harness, $label and $names set.
 each_harness() {
-    local runner=$1 pattern='' harness build label list line names
-    shift
+    local runner=$1 pattern=$2 harness build label list line names
+    shift 2
     [[ $# -gt 0 && $1 != -* ]] && pattern=$1 && shift
     for harness in "$here"/{plain,profiling}/tests/*; do
         build=${harness%/tests/*}
@@ -67,40 +69,62 @@ each_harness() {
         list=$(limited "$harness" --list --ignored gpu) || die "$label does not start"
         names=()
         while read -r line; do
-            [[ $line == *': test' && $label::${line%: test} =~ $pattern ]] || continue
-            # Threads that leave early on purpose are just what synccheck reports.
-            [[ $runner == synccheck && ${line//default/} == *fault* ]] && continue
-            names+=("${line%: test}")
+            [[ $line == *': test' && $label::${line%: test} =~ $pattern ]] && names+=("${line%: test}")
         done <<<"$list"
-        ((${#names[@]} > 0)) || continue
-        GTAP_BIN_DIR=$build/bin attempt "$label ($runner)" \
-            "$runner" "$harness" --ignored --test-threads 1 --exact "${names[@]}" "$@"
+        ((${#names[@]} == 0)) || GTAP_BIN_DIR=$build/bin "$runner" "$@"
     done
 }
 
-direct() { limited "$@"; }
-memcheck() { sanitized memcheck "$@"; }
-racecheck() { sanitized racecheck "$@"; }
-synccheck() { sanitized synccheck "$@"; }
+direct() {
+    attempt "$label" limited "$harness" --ignored --test-threads 1 --exact "${names[@]}" "$@"
+}
 
-# Racecheck's warnings leave the exit status alone, so its summary is read too.
+# sanitized TOOL LOG TEST-OR-FLAG...: leaves LOG, and LOG.passed if the tests pass and the tool is silent.
 sanitized() {
-    local log status
-    log=$(mktemp) || return
-    limited compute-sanitizer --error-exitcode 1 --tool "$@" 2>&1 | tee "$log"
-    status=$?
-    grep -Eq 'RACECHECK SUMMARY: .* [1-9][0-9]* warning' "$log" && status=1
-    rm -f "$log"
-    return $status
+    local tool=$1 log=$2
+    shift 2
+    GTAP_TEST_SMALL=1 limited compute-sanitizer --error-exitcode 1 --tool "$tool" --print-limit 10 \
+        --show-backtrace device --report-api-errors no \
+        "$harness" --ignored --test-threads 1 --exact "$@" >"$log" 2>&1 || return
+    # Racecheck's warnings leave the exit status alone.
+    grep -Eq 'RACECHECK SUMMARY: .* [1-9][0-9]* warning' "$log" || touch "$log.passed"
+}
+
+# Starts each of $tools on each module of $names. Most of a sanitizer's time is the host's.
+start_sanitizers() {
+    local tool module name chosen
+    for tool in "${tools[@]}"; do
+        for module in $(printf '%s\n' "${names[@]%%::*}" | sort -u); do
+            chosen=()
+            for name in "${names[@]}"; do
+                # Overrunning the stack is an invalid access, and leaving early a missed barrier.
+                [[ $name == *overrun* || $tool == synccheck && ${name//default/} == *fault* ]] && continue
+                [[ ${name%%::*} == "$module" ]] && chosen+=("$name")
+            done
+            ((${#chosen[@]} > 0)) || continue
+            while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n; done
+            sanitized "$tool" "$logs/$tool ${label/\// } $module.log" "${chosen[@]}" "$@" &
+        done
+    done
+}
+
+show_log() {
+    cat "$1" && [[ -f $1.passed ]]
 }
 
 sanitize() {
-    local tools=(memcheck racecheck synccheck) tool
+    local tools=(racecheck memcheck synccheck) logs log
+    local modules='collectives|data|faults|fib|loops|memory|stopping|tree|waits'
+    local pattern="^plain/gtap-suite.*::($modules)::|^profiling/gtap-suite.*::gpu::(intervals|a_full_buffer|named)"
     [[ ${1:-} =~ ^(memcheck|racecheck|synccheck)$ ]] && tools=("$1") && shift
     PATH=$PATH:${CUDA_PATH:-/usr/local/cuda}/bin
     command -v compute-sanitizer >/dev/null ||
         die "compute-sanitizer is not on PATH; it comes with the CUDA toolkit"
-    for tool in "${tools[@]}"; do each_harness "$tool" "$@"; done
+    logs=$(mktemp -d) || die "cannot make a folder for the logs"
+    each_harness start_sanitizers "$pattern" "$@"
+    wait
+    for log in "$logs"/*.log; do attempt "$(basename "$log" .log)" show_log "$log"; done
+    rm -r "$logs"
 }
 
 small_arguments() {
@@ -142,8 +166,8 @@ fi
 command=${1:-all}
 shift
 case $command in
-all) need_gpu; each_harness direct; all_examples; summarize ;;
-tests) need_gpu; each_harness direct "$@"; summarize ;;
+all) need_gpu; each_harness direct ''; all_examples; summarize ;;
+tests) need_gpu; each_harness direct '' "$@"; summarize ;;
 examples) if (($# > 0)); then one_program "$@"; else need_gpu; all_examples; summarize; fi ;;
 benches) one_program gtap-benches "$@" ;;
 sanitize) need_gpu; sanitize "$@"; summarize ;;

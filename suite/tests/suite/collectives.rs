@@ -25,7 +25,7 @@ fn expected_row(thread: usize, threads: usize) -> [u32; COLUMNS] {
 }
 
 fn collectives_are_right_at_every_block_size(on: Backend) -> Result<()> {
-    for threads in BLOCK_SIZES {
+    for &threads in &BLOCK_SIZES[..size(on, [2, 4, 4])] {
         let mut runtime = with_blocks_of(threads, on)?;
         let mut out = runtime.zeroed(threads)?;
         assert_eq!(runtime.run(collectives(out.cells()))?, threads);
@@ -37,14 +37,14 @@ fn collectives_are_right_at_every_block_size(on: Backend) -> Result<()> {
 }
 
 fn two_sections_of_thread_0_keep_their_barriers(on: Backend) -> Result<()> {
-    for threads in BLOCK_SIZES {
-        assert_eq!(with_blocks_of(threads, on)?.run(two_sections(size(on, 5, 1000)))?, 0, "{threads} threads");
+    for &threads in &BLOCK_SIZES[..size(on, [2, 4, 4])] {
+        assert_eq!(with_blocks_of(threads, on)?.run(two_sections(size(on, [2, 5, 1000])))?, 0, "{threads} threads");
     }
     Ok(())
 }
 
 fn every_thread_spawns_and_keeps_its_locals(on: Backend) -> Result<()> {
-    for &threads in size(on, &BLOCK_SIZES[..2], &BLOCK_SIZES) {
+    for &threads in &BLOCK_SIZES[size(on, [1..2, 0..2, 0..4])] {
         let mut runtime = with_blocks_of(threads, on)?;
         let mut counts = runtime.zeroed(threads)?;
         assert_eq!(runtime.run(spawn_from_all(Lasting::new(counts.atomics())))?, threads as u32);

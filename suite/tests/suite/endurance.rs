@@ -14,7 +14,7 @@ tests! {
 
 fn parents_see_the_plain_writes_of_children_elsewhere(on: Backend) -> Result<()> {
     in_each_mode!(waits, {
-        let (mut runtime, runs) = (runtime(PROGRAM, on)?, size(on, 20, 10_000));
+        let (mut runtime, runs) = (runtime(PROGRAM, on)?, size(on, [2, 20, 10_000]));
         let (mut cells, mut steals) = (runtime.zeroed(if IS_BLOCK_MODE { 100 } else { 3_000 })?, 0);
         for stamp in 1..=runs {
             assert_eq!(runtime.run(stamp_all(cells.cells(), stamp))?, 0, "stale values in run {stamp}");

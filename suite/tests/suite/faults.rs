@@ -48,7 +48,8 @@ fn assert_explained(fault: &Fault, on: Backend, line_holds: &str, message: &str)
 
 fn each_fault_names_its_task_line_and_cause(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
-        let (mut runtime, deep) = (runtime(PROGRAM, on)?, if IS_BLOCK_MODE { 6 } else { 12 });
+        let (mut runtime, deep) =
+            (runtime(PROGRAM, on)?, size(on, if IS_BLOCK_MODE { [1, 6, 12] } else { [3, 12, 18] }));
         for (depth, (misstep, line_holds, message)) in [0, deep].into_iter().flat_map(|d| CASES.map(|case| (d, case))) {
             let mut cells = runtime.zeroed(2)?;
             assert_explained(&fault_of(runtime.run(leaves(depth, misstep, cells.cells()))), on, line_holds, message);
@@ -82,7 +83,7 @@ fn threads_that_disagree_fault(on: Backend) -> Result<()> {
 
 fn running_out_of_task_memory_names_the_budget(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
-        let budget = size(on, 2 << 20, 256 << 20);
+        let budget = size(on, [256 << 10, 2 << 20, 256 << 20]);
         let mut runtime = Runtime::new(PROGRAM, config(on).memory_budget(budget))?;
         let (mut cells, start) = (runtime.zeroed(1)?, Instant::now());
         let result = runtime.run(endless());
@@ -92,9 +93,9 @@ fn running_out_of_task_memory_names_the_budget(on: Backend) -> Result<()> {
             "{result:?}"
         );
         assert_refused(result, &["MiB", "`memory_budget`", "GTAP_MEMORY_BUDGET"]);
-        let result = runtime.run(leaves(5, Misstep::HugeScratch, cells.cells()));
+        let result = runtime.run(leaves(3, Misstep::HugeScratch, cells.cells()));
         assert!(matches!(result, Err(Error::TaskMemory { requested: 0x800_0000_0000, .. })), "{result:?}");
-        assert_eq!(runtime.run(leaves(5, Misstep::None, cells.cells()))?, 32);
+        assert_eq!(runtime.run(leaves(3, Misstep::None, cells.cells()))?, 8);
     });
     Ok(())
 }
@@ -103,11 +104,11 @@ fn a_fault_in_a_replay_is_reported(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
         let mut runtime = runtime(PROGRAM, on)?;
         let (mut cells, stream) = (runtime.zeroed(2)?, runtime.stream()?);
-        let bad = runtime.capture(leaves(5, Misstep::Index, cells.cells()))?;
-        let good = runtime.capture(leaves(5, Misstep::None, cells.cells()))?;
+        let bad = runtime.capture(leaves(3, Misstep::Index, cells.cells()))?;
+        let good = runtime.capture(leaves(3, Misstep::None, cells.cells()))?;
         for _ in 0..2 {
             let (first, second) = (bad.replay(&stream)?, good.replay(&stream)?);
-            assert_eq!(second.wait()?, 32);
+            assert_eq!(second.wait()?, 8);
             assert_explained(&fault_of(first.wait()), on, CASES[0].1, CASES[0].2);
         }
     });
@@ -117,11 +118,8 @@ fn a_fault_in_a_replay_is_reported(on: Backend) -> Result<()> {
 /// In a process of its own, since a GPU's stack limit is never lowered.
 fn a_larger_stack_holds_deep_recursion(on: Backend) -> Result<()> {
     let output = in_child(on, &[], || {
+        let (depth, bytes) = if on == Backend::Cpu { (100_000, 64 << 20) } else { (100, 32 << 10) };
         in_each_mode!(trouble, {
-            let (depth, bytes) = match on {
-                Backend::Cpu => (if IS_BLOCK_MODE { 1_000 } else { 100_000 }, 64 << 20),
-                _ => (100, 32 << 10),
-            };
             let mut runtime = Runtime::new(PROGRAM, config(on).stack_size(bytes))?;
             let mut cells = runtime.zeroed(1)?;
             assert_eq!(runtime.run(leaves(0, Misstep::Recurse(depth), cells.cells()))?, depth);

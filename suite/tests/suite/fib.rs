@@ -12,7 +12,8 @@ tests! {
 
 fn small_values_are_right_again_and_again(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let (times, most) = if IS_BLOCK_MODE { size(on, (2, 10), (20, 22)) } else { size(on, (3, 20), (200, 32)) };
+        let (times, most) =
+            size(on, if IS_BLOCK_MODE { [(1, 4), (2, 10), (20, 22)] } else { [(1, 9), (3, 20), (200, 32)] });
         let mut runtime = runtime(PROGRAM, on)?;
         for n in (0..times).flat_map(|_| 0..=most) {
             assert_eq!((runtime.run(fib(n))?, stats(&runtime).tasks), (fibonacci(n), fib_tasks(n)), "fib({n})");
@@ -23,7 +24,7 @@ fn small_values_are_right_again_and_again(on: Backend) -> Result<()> {
 
 fn counts_are_exact_and_work_is_stolen(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let (mut runtime, n) = (runtime(PROGRAM, on)?, if IS_BLOCK_MODE { 13 } else { 22 });
+        let (mut runtime, n) = (runtime(PROGRAM, on)?, busy_fib(on, IS_BLOCK_MODE));
         assert_eq!((runtime.device().backend, runtime.stats()), (on, None));
         assert_eq!(runtime.run(fib(n))?, fibonacci(n));
         let stats = stats(&runtime);
@@ -39,7 +40,7 @@ fn counts_are_exact_and_work_is_stolen(on: Backend) -> Result<()> {
 
 fn one_block_agrees_with_the_full_grid(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let n = if IS_BLOCK_MODE { size(on, 12, 20) } else { size(on, 22, 30) };
+        let n = busy_fib(on, IS_BLOCK_MODE);
         let warps = if IS_BLOCK_MODE || on == Backend::Cpu { 1 } else { 4 };
         let mut one = Runtime::new(PROGRAM, config(on).workers(warps).block_size(32 * warps))?;
         let mut full = runtime(PROGRAM, on)?;
@@ -52,7 +53,7 @@ fn one_block_agrees_with_the_full_grid(on: Backend) -> Result<()> {
 
 fn tickets_wrap(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let n = if IS_BLOCK_MODE { size(on, 13, 20) } else { size(on, 22, 30) };
+        let n = busy_fib(on, IS_BLOCK_MODE);
         for first in [u32::MAX, u32::MAX - 1, i32::MAX as u32] {
             let mut runtime = Runtime::new(PROGRAM, config(on).first_ticket(first))?;
             assert_eq!(runtime.run(fib(n))?, fibonacci(n));
@@ -64,12 +65,12 @@ fn tickets_wrap(on: Backend) -> Result<()> {
 
 fn the_smallest_tier_overflows_and_agrees(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let n = if IS_BLOCK_MODE { size(on, 13, 20) } else { size(on, 22, 30) };
+        let n = busy_fib(on, IS_BLOCK_MODE);
         for workers in [1, 4] {
             let mut runtime = Runtime::new(PROGRAM, config(on).tier(0, 0, 0).workers(workers))?;
             assert_eq!(runtime.run(fib(n))?, fibonacci(n));
             let stats = stats(&runtime);
-            assert!(stats.tasks == fib_tasks(n) && stats.overflows > 0, "{stats:?}");
+            assert!(stats.tasks == fib_tasks(n) && (stats.overflows > 0 || is_small() && workers > 1), "{stats:?}");
             assert_eq!(stats.steals > 0, workers > 1);
         }
     });
@@ -77,7 +78,7 @@ fn the_smallest_tier_overflows_and_agrees(on: Backend) -> Result<()> {
 }
 
 fn fib_40_fits_the_default_budget(on: Backend) -> Result<()> {
-    let (mut runtime, n) = (runtime(gtap_suite::fib::thread::PROGRAM, on)?, size(on, 24, 40));
+    let (mut runtime, n) = (runtime(gtap_suite::fib::thread::PROGRAM, on)?, size(on, [15, 24, 40]));
     assert_eq!((fibonacci(40), fib_tasks(40)), (102_334_155, 331_160_281));
     assert_eq!(runtime.run(gtap_suite::fib::thread::fib(n))?, fibonacci(n));
     let stats = stats(&runtime);

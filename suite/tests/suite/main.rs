@@ -20,5 +20,6 @@ mod profile;
 mod settings;
 mod simulation;
 mod stopping;
+mod syntax;
 mod tree;
 mod waits;

@@ -41,17 +41,17 @@ fn buffers_copy_both_ways(on: Backend) -> Result<()> {
 }
 
 fn scratch_survives_waits_and_is_freed(on: Backend) -> Result<()> {
-    let values = random_numbers(size(on, 5_000, 20_000));
+    let values = random_numbers(size(on, [200, 20_000, 20_000]));
     let mut runtime = runtime(VIEWS, on)?;
     let mut buffer = runtime.upload(&values)?;
     runtime.run(sort(buffer.view_mut()))?;
     assert_eq!(buffer.to_vec()?, sorted(values.clone()));
     assert!(stats(&runtime).steals > 0);
 
-    // Every inner task takes a block of 64 bytes or more, so a run that freed none would need this much.
+    // Every inner task takes a block of 64 bytes or more, so a run that freed none would need more.
     let mut alone = Runtime::new(VIEWS, config(on).workers(1))?;
     alone.run(sort(buffer.view_mut()))?;
-    assert!(stats(&alone).used_bytes < 64 * values.len() as u64 + (100 << 10), "{:?}", stats(&alone));
+    assert!(is_small() || stats(&alone).used_bytes < 64 * values.len() as u64, "{:?}", stats(&alone));
     Ok(())
 }
 
@@ -74,7 +74,7 @@ fn abandoned_groups_never_run(on: Backend) -> Result<()> {
 }
 
 fn detached_children_finish_before_the_run(on: Backend) -> Result<()> {
-    let (mut runtime, len) = (runtime(VIEWS, on)?, size(on, 10_000, 1_000_000));
+    let (mut runtime, len) = (runtime(VIEWS, on)?, size(on, [500, 10_000, 1_000_000]));
     let mut buffer = runtime.zeroed(len as usize)?;
     runtime.run(number(Lasting::new(buffer.view_mut()), 1))?;
     assert!(buffer.to_vec()?.into_iter().eq(1..=len));
@@ -103,7 +103,7 @@ fn start<T: Pod>(runtime: &Runtime, ones: T) -> Result<Buffer<T>> {
 
 fn atomics_lose_no_update(on: Backend) -> Result<()> {
     // The values are small and few enough that every sum of floats is exact.
-    let values = random_numbers(size(on, 300, 2_000)).into_iter().map(|bits| (bits as i32 >> 19 | 4) & !2);
+    let values = random_numbers(size(on, [300, 300, 2_000])).into_iter().map(|bits| (bits as i32 >> 19 | 4) & !2);
     let values = Vec::from_iter(values);
     let mut runtime = runtime(ATOMICS, on)?;
     let (input, mut negatives) = (runtime.upload(&values)?, runtime.append_buffer(values.len())?);

@@ -9,7 +9,7 @@ tests! {
     both: bad_settings_are_refused, the_budget_comes_from_the_environment, auto_says_what_it_chose;
     cpu: without_a_gpu_the_error_has_the_fix;
     gpu: a_grid_that_does_not_fit_is_refused, reserved_multiprocessors_get_no_block, bad_ptx_comes_with_the_drivers_log,
-        memory_of_another_back_end_is_refused;
+        memory_of_another_back_end_is_refused, workers_per_sm_bounds_the_grid;
 }
 
 fn bad_settings_are_refused(on: Backend) -> Result<()> {
@@ -80,6 +80,17 @@ fn reserved_multiprocessors_get_no_block(on: Backend) -> Result<()> {
     let sms = runtime(thread::PROGRAM, on)?.device().sm_count.unwrap();
     let mut runtime = Runtime::new(thread::PROGRAM, Config::default().backend(on).reserved_sms(sms - 2))?;
     assert_eq!((runtime.geometry().grid_size, runtime.run(thread::fib(20))?), (2, fibonacci(20)));
+    Ok(())
+}
+
+fn workers_per_sm_bounds_the_grid(on: Backend) -> Result<()> {
+    in_each_mode!(fib, {
+        for count in [1, 12] {
+            let mut runtime = Runtime::new(PROGRAM, Config::default().backend(on).workers_per_sm(count))?;
+            assert_eq!(runtime.geometry().workers, count * runtime.device().sm_count.unwrap());
+            assert_eq!(runtime.run(fib(18))?, fibonacci(18));
+        }
+    });
     Ok(())
 }
 

@@ -15,13 +15,15 @@ tests! {
 
 /// The depth of a tree that no machine finishes.
 pub const VAST: u32 = 60;
+/// In block mode, every thread of every worker keeps its locals for each level of that tree.
+pub const VAST_BUDGET: u64 = 2 << 30;
 const A_WHILE: Duration = Duration::from_millis(30);
 
 fn a_task_stops_the_run_with_a_value(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
         let mut runtime = runtime(PROGRAM, on)?;
         let mut cells = runtime.zeroed(1)?;
-        for depth in [0, 7] {
+        for depth in [0, size(on, [3, 7, 12])] {
             assert_eq!(runtime.run(leaves(depth, Misstep::Stop(12_345), cells.cells()))?, 12_345);
             assert_eq!(runtime.run(leaves(depth, Misstep::None, cells.cells()))?, 1 << depth);
         }
@@ -31,7 +33,7 @@ fn a_task_stops_the_run_with_a_value(on: Backend) -> Result<()> {
 
 fn a_timeout_ends_a_run(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
-        let mut runtime = Runtime::new(PROGRAM, config(on).timeout(A_WHILE))?;
+        let mut runtime = Runtime::new(PROGRAM, config(on).memory_budget(VAST_BUDGET).timeout(A_WHILE))?;
         let mut cells = runtime.zeroed(1)?;
         let result = runtime.run(leaves(VAST, Misstep::None, cells.cells()));
         assert!(matches!(result, Err(Error::TimedOut { limit: A_WHILE, .. })), "{result:?}");
@@ -44,7 +46,7 @@ fn a_timeout_ends_a_run(on: Backend) -> Result<()> {
 
 fn a_handle_cancels_its_run(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
-        let mut runtime = runtime(PROGRAM, on)?;
+        let mut runtime = Runtime::new(PROGRAM, config(on).memory_budget(VAST_BUDGET))?;
         let (mut cells, stream, mut slowest) = (runtime.zeroed(1)?, runtime.stream()?, Duration::ZERO);
         for pause in (0..5).map(|steps| steps * A_WHILE / 4) {
             let running = runtime.launch(leaves(VAST, Misstep::None, cells.cells()), &stream)?;
@@ -56,7 +58,7 @@ fn a_handle_cancels_its_run(on: Backend) -> Result<()> {
             slowest = slowest.max(start.elapsed());
         }
         println!("the slowest of five cancels took {slowest:?}");
-        assert_eq!(runtime.run(leaves(6, Misstep::None, cells.cells()))?, 64);
+        assert_eq!(runtime.run(leaves(3, Misstep::None, cells.cells()))?, 8);
     });
     Ok(())
 }

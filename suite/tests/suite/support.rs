@@ -44,17 +44,35 @@ pub fn is_small() -> bool {
     env::var_os("GTAP_TEST_SMALL").is_some_and(|value| value == "1")
 }
 
-/// A size for this back end. A run under a sanitizer takes the CPU's.
-pub fn size<T>(on: Backend, cpu: T, gpu: T) -> T {
-    if on == Backend::Cpu || is_small() { cpu } else { gpu }
+/// One of three sizes: for a sanitizer, for the CPU and for the GPU.
+pub fn size<T>(on: Backend, [small, cpu, gpu]: [T; 3]) -> T {
+    match on {
+        _ if is_small() => small,
+        Backend::Cpu => cpu,
+        _ => gpu,
+    }
+}
+
+/// An argument at which Fibonacci keeps all workers busy.
+pub fn busy_fib(on: Backend, is_block_mode: bool) -> u32 {
+    size(on, if is_block_mode { [7, 13, 20] } else { [15, 22, 30] })
+}
+
+/// Keeps the GPU's context from one runtime to the next: a sanitizer takes seconds to make one.
+fn keep_context() {
+    #[cfg(feature = "cuda")]
+    std::thread::spawn(|| std::mem::forget(gtap_runtime::cust::quick_init())).join().unwrap();
 }
 
 /// The defaults, with a timeout that turns a hang into a failure; on the CPU, few and small blocks.
 pub fn config(on: Backend) -> Config {
-    let config = Config::default().backend(on).timeout(Duration::from_secs(size(on, 120, 10)));
+    let config = Config::default().backend(on).timeout(Duration::from_secs(size(on, [120, 120, 10])));
     match on {
         Backend::Cpu => config.workers(3).block_size(32),
-        _ if is_small() => config.workers(4),
+        _ if is_small() => {
+            keep_context();
+            config.workers(4)
+        }
         _ => config,
     }
 }

@@ -33,9 +33,9 @@ fn sequential_halve(seed: u32, nodes: Nodes) -> [u64; 3] {
 /// Each runtime has its own workers and tier, and runs several trees.
 fn random_trees_match_a_sequential_walk(on: Backend) -> Result<()> {
     in_each_mode!(tree, {
-        let most_nodes = if IS_BLOCK_MODE { size(on, 300, 20_000) } else { size(on, 5_000, 200_000) };
+        let most_nodes = size(on, if IS_BLOCK_MODE { [20, 300, 20_000] } else { [500, 5_000, 200_000] });
         let (most_workers, mut steals, mut overflows) = (runtime(PROGRAM, on)?.geometry().workers, 0, 0);
-        for round in 0..if is_small() { 2 } else { 8 } {
+        for round in 0..size(on, [2, 8, 8]) {
             let mut random = Random(round);
             let mut config = config(on);
             if round % 4 > 0 {
@@ -54,7 +54,7 @@ fn random_trees_match_a_sequential_walk(on: Backend) -> Result<()> {
                 (steals, overflows) = (steals + stats(&runtime).steals, overflows + stats(&runtime).overflows);
             }
         }
-        assert!(steals > 0 && overflows > 0);
+        assert!(is_small() || steals > 0 && overflows > 0);
     });
     Ok(())
 }

@@ -20,7 +20,7 @@ fn sequential_own_local(n: u32) -> u32 {
 
 fn own_local_is_resumed_elsewhere(on: Backend) -> Result<()> {
     in_each_mode!(waits, {
-        let n = if IS_BLOCK_MODE { size(on, 13, 20) } else { size(on, 20, 28) };
+        let n = busy_fib(on, IS_BLOCK_MODE);
         for config in [config(on), config(on).tier(0, 0, 0)] {
             let mut runtime = Runtime::new(PROGRAM, config)?;
             assert_eq!(runtime.run(own_local(n))?, sequential_own_local(n));
@@ -37,13 +37,13 @@ fn sequential_rounds(depth: u32, state: u32) -> u32 {
 
 fn several_waits_in_a_loop(on: Backend) -> Result<()> {
     in_each_mode!(waits, {
-        let depth = if IS_BLOCK_MODE { 6 } else { size(on, 8, 11) };
+        let depth = size(on, if IS_BLOCK_MODE { [3, 6, 8] } else { [5, 8, 11] });
         assert_eq!(runtime(PROGRAM, on)?.run(rounds(depth, 5))?, sequential_rounds(depth, 5));
     });
     Ok(())
 }
 
-pub fn sequential_wide(times: u32, children: u32) -> u32 {
+fn sequential_wide(times: u32, children: u32) -> u32 {
     (0..times).fold(0, |total, _| (0..children).fold(total + 1, mix))
 }
 
@@ -58,7 +58,7 @@ fn a_wait_with_no_children(on: Backend) -> Result<()> {
 fn groups_of_every_size_keep_their_order(on: Backend) -> Result<()> {
     in_each_mode!(waits, {
         let mut runtime = runtime(PROGRAM, on)?;
-        for children in [1, 2, 7, 8, 9, 31, 32, 33, 64, 65, 300] {
+        for children in [1, 9, 33, 2, 7, 8, 31, 32, 64, 65, 300].into_iter().take(size(on, [3, 11, 11])) {
             assert_eq!(runtime.run(wide(2, children))?, sequential_wide(2, children), "{children} children");
             assert_eq!(stats(&runtime).tasks, 1 + 2 * u64::from(children));
         }
@@ -69,15 +69,16 @@ fn groups_of_every_size_keep_their_order(on: Backend) -> Result<()> {
 /// A block-mode segment costs the CPU a fiber for each thread, so there it gets smaller sizes.
 fn a_wide_and_a_deep_task_finish(on: Backend) -> Result<()> {
     in_each_mode!(waits, {
-        let is_full = !is_small() && (on == Backend::Cuda || !IS_BLOCK_MODE);
-        let (children, depth) = if is_full { (1_000_000, 100_000) } else { (2_000, 500) };
+        let full = (1_000_000, 100_000);
+        let sizes = if IS_BLOCK_MODE { [(20, 10), (2_000, 500), full] } else { [(500, 40), full, full] };
+        let (children, depth) = size(on, sizes);
         let mut runtime = runtime(PROGRAM, on)?;
         assert_eq!(runtime.run(wide(1, children))?, sequential_wide(1, children));
         println!("{children} children: {:?}", stats(&runtime));
         assert!(stats(&runtime).steals > 0);
         assert_eq!(runtime.run(chain(depth))?, depth);
         println!("{depth} deep: {:?}", stats(&runtime));
-        assert!(stats(&runtime).overflows > 0);
+        assert!(stats(&runtime).overflows > 0 || is_small());
     });
     Ok(())
 }

@@ -4,11 +4,11 @@ use gtap_profile::{Interval, Mode, Outcome, Profile, Run, Worker};
 use gtap_runtime::{Backend, Config, ExportOptions, Result, Runtime};
 use gtap_suite::trouble::Misstep;
 
-use crate::stopping::VAST;
+use crate::stopping::{VAST, VAST_BUDGET};
 use crate::support::*;
 
 tests! {
-    both: intervals_account_for_every_segment, a_full_buffer_counts_what_it_drops, a_batch_holds_one_queue,
+    both: intervals_account_for_every_segment, a_full_buffer_counts_what_it_drops, starts_and_resumes_use_every_queue,
         named_ranges_nest_inside_their_interval, recording_starts_after_the_delay, host_phases_nest_around_the_run,
         every_run_is_kept_on_request, a_run_that_timed_out_exports, a_run_with_a_fault_exports,
         a_profile_larger_than_free_memory_is_refused;
@@ -50,7 +50,7 @@ fn assert_in_order(worker: &Worker) {
 
 fn intervals_account_for_every_segment(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
-        let (mut runtime, n) = (runtime(PROGRAM, on)?, if IS_BLOCK_MODE { 13 } else { size(on, 22, 28) });
+        let (mut runtime, n) = (runtime(PROGRAM, on)?, busy_fib(on, IS_BLOCK_MODE));
         runtime.run(fib(n))?;
         let (run, stats) = (last_run(&runtime)?, stats(&runtime));
         run.workers.iter().for_each(assert_in_order);
@@ -73,7 +73,7 @@ fn intervals_account_for_every_segment(on: Backend) -> Result<()> {
 fn a_full_buffer_counts_what_it_drops(on: Backend) -> Result<()> {
     in_each_mode!(fib, {
         let mut runtime = Runtime::new(PROGRAM, with_capacity(on, 4))?;
-        runtime.run(fib(if IS_BLOCK_MODE { size(on, 13, 22) } else { size(on, 22, 30) }))?;
+        runtime.run(fib(busy_fib(on, IS_BLOCK_MODE)))?;
         let (run, stats, mut segments) = (last_run(&runtime)?, stats(&runtime), 0);
         for worker in &run.workers {
             let (recorded, cycles) = (worker.intervals.len() as u64, worker.cycles.unwrap());
@@ -90,8 +90,7 @@ fn a_full_buffer_counts_what_it_drops(on: Backend) -> Result<()> {
     Ok(())
 }
 
-/// The expected counts come from the tree's own choice of queues.
-fn a_batch_holds_one_queue(on: Backend) -> Result<()> {
+fn starts_and_resumes_use_every_queue(on: Backend) -> Result<()> {
     use gtap_suite::tree::thread::{PROGRAM, node};
     use gtap_suite::tree::{Nodes, Tree};
 
@@ -187,7 +186,8 @@ fn assert_aborted(run: &Run, reason: &str) {
 
 fn a_run_that_timed_out_exports(on: Backend) -> Result<()> {
     in_each_mode!(trouble, {
-        let mut runtime = Runtime::new(PROGRAM, with_capacity(on, 16).timeout(Duration::from_millis(100)))?;
+        let config = with_capacity(on, 16).memory_budget(VAST_BUDGET).timeout(Duration::from_millis(100));
+        let mut runtime = Runtime::new(PROGRAM, config)?;
         let mut cells = runtime.zeroed(1)?;
         assert_refused(runtime.run(leaves(VAST, Misstep::None, cells.cells())), &["timeout"]);
         assert_aborted(&exported(&runtime)?, "timeout");
