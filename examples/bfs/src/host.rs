@@ -17,7 +17,7 @@ pub struct Searcher {
     offsets: Buffer<u32>,
     targets: Buffer<u32>,
     depths: Buffer<u32>,
-    queue: Buffer<[u32; 2]>,
+    queue: Buffer<u64>,
     found: Buffer<u64>,
 }
 

@@ -8,19 +8,16 @@
 #[cfg(not(target_os = "cuda"))]
 pub mod host;
 
-use core::ops::Range;
-use core::{array, iter};
+use core::array;
 
 use gtap_kernels::{Atomics, Cells, Data, Shared, View, for_each, program, task};
 
 /// The depth of a vertex that the search has not reached.
 pub const UNREACHED: u32 = u32::MAX;
-/// The most edges in a piece: one for each bit of a mask.
-pub const PIECE: u32 = u32::BITS;
-/// Edges whose loads overlap.
+/// The most edges in a piece.
+pub const PIECE: u32 = 32;
+/// Edges that a task follows at a time. The vertices that they find share one atomic add.
 const BUNDLE: usize = 8;
-/// One vertex, in [`Search::found`].
-const VERTEX: u64 = 1 << 32;
 
 /// What all tasks of a search share.
 #[derive(Clone, Copy, Data)]
@@ -31,9 +28,9 @@ pub struct Search<'a> {
     pub targets: View<'a, u32>,
     /// Each vertex's hops from the source.
     pub depths: Atomics<'a, u32>,
-    /// Where the pieces of the vertices found start and end, one level after another.
-    pub queue: Cells<'a, [u32; 2]>,
-    /// One element: the vertices found in its high half, and the length of the queue in its low half.
+    /// The pieces of the vertices found, one level after another. Each is a pair: its start and its end.
+    pub queue: Cells<'a, u64>,
+    /// One pair: the length of the queue, and the vertices found.
     pub found: Atomics<'a, u64>,
 }
 
@@ -58,14 +55,13 @@ pub async fn bfs(search: Shared<'_, Search<'_>>, source: u32) -> Summary {
     loop {
         let depth = summary.depth + 1;
         for_each(head..tail, follow(search, depth)).await;
-        let found = search.get().found.at(0).load();
-        let new = (found / VERTEX) as u32 - summary.reached;
-        if new == 0 {
+        let (queued, reached) = halves(search.get().found.at(0).load());
+        if reached == summary.reached {
             return summary;
         }
-        let depth_sum = summary.depth_sum + u64::from(depth) * u64::from(new);
-        summary = Summary { reached: summary.reached + new, depth, depth_sum };
-        (head, tail) = (tail, found as u32);
+        let depth_sum = summary.depth_sum + u64::from(depth) * u64::from(reached - summary.reached);
+        summary = Summary { reached, depth, depth_sum };
+        (head, tail) = (tail, queued);
     }
 }
 
@@ -74,23 +70,18 @@ async fn forget(vertex: u32, search: Shared<'_, Search<'_>>) {
     search.get().depths.at(vertex as usize).store(UNREACHED);
 }
 
-/// Follows the piece at `place` in the queue. All the vertices that it finds share one atomic add.
+/// Follows the piece at `place` in the queue.
 #[task(each)]
 async fn follow(place: u32, search: Shared<'_, Search<'_>>, depth: u32) {
     let search = search.get();
-    let [start, end] = search.queue.get(place as usize);
-    let targets = &search.targets[start as usize..end as usize];
-    let (mut claimed, mut found) = (0, 0);
-    for index in ones(search.unreached(targets)) {
-        let (vertex, edges) = (targets[index], search.edges_of(targets[index]));
-        if search.depths.at(vertex as usize).fetch_min(depth) == UNREACHED {
-            claimed |= 1 << index;
-            found += VERTEX + u64::from((edges.end - edges.start).div_ceil(PIECE));
+    let (start, end) = halves(search.queue.get(place as usize));
+    for bundle in search.targets[start as usize..end as usize].chunks(BUNDLE) {
+        let claimed = search.claim(bundle, depth);
+        let found = claimed.iter().flatten().map(|&(start, end)| pair((end - start).div_ceil(PIECE), 1)).sum();
+        if found > 0 {
+            let (tail, _) = halves(search.found.at(0).fetch_add(found));
+            claimed.into_iter().flatten().fold(tail, |tail, edges| search.enqueue(edges, tail));
         }
-    }
-    if claimed != 0 {
-        let tail = search.found.at(0).fetch_add(found) as u32;
-        ones(claimed).fold(tail, |tail, index| search.enqueue(targets[index], tail));
     }
 }
 
@@ -98,50 +89,46 @@ impl Search<'_> {
     /// Gives the length of the queue.
     #[inline(always)]
     fn start_at(self, source: u32) -> u32 {
-        let tail = self.enqueue(source, 0);
+        let tail = self.enqueue(self.edges_of(source as usize), 0);
         self.depths.at(source as usize).store(0);
-        self.found.at(0).store(VERTEX + u64::from(tail));
+        self.found.at(0).store(pair(tail, 1));
         tail
     }
 
-    fn edges_of(self, vertex: u32) -> Range<u32> {
-        self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]
+    fn edges_of(self, vertex: usize) -> (u32, u32) {
+        (self.offsets[vertex], self.offsets[vertex + 1])
     }
 
-    /// A mask of the `targets` that have no depth yet. Most have, which a load tells more cheaply than an update.
+    /// Gives `depth` to the vertices that have none, and returns the edges of those that this task got to first.
     #[inline(always)]
-    fn unreached(self, targets: &[u32]) -> u32 {
-        let (last, mut mask) = (targets.len() - 1, 0);
-        for first in (0..targets.len()).step_by(BUNDLE) {
-            // A short bundle repeats its last edge: loads under a branch would wait for each other.
-            let bundle: [u32; BUNDLE] = array::from_fn(|index| targets[last.min(first + index)]);
-            // So would loads with a bounds check between them, so one check comes first.
-            let within = self.depths.slice(..=bundle.into_iter().fold(0, u32::max) as usize);
-            let depths = bundle.map(|target| within.at(target as usize)).map(|depth| depth.load());
-            mask |= (0..BUNDLE).map(|index| u32::from(depths[index] == UNREACHED) << index).sum::<u32>() << first;
-        }
-        mask & u32::MAX >> (31 - last)
+    fn claim(self, bundle: &[u32], depth: u32) -> [Option<(u32, u32)>; BUNDLE] {
+        let vertices: [_; BUNDLE] = array::from_fn(|index| bundle.get(index).map(|&vertex| vertex as usize));
+        // Most have a depth, which a load tells more cheaply than an update.
+        let unreached = vertices.map(|vertex| vertex.filter(|&vertex| self.depths.at(vertex).load() == UNREACHED));
+        unreached.map(|vertex| {
+            let edges = self.edges_of(vertex?);
+            (self.depths.at(vertex?).fetch_min(depth) == UNREACHED).then_some(edges)
+        })
     }
 
-    /// Writes the pieces of `vertex` from `tail` on, and gives the place after them.
+    /// Writes a vertex's edges as pieces from `tail` on, and gives the place after them.
     #[inline(always)]
-    fn enqueue(self, vertex: u32, mut tail: u32) -> u32 {
-        let Range { mut start, end } = self.edges_of(vertex);
+    fn enqueue(self, (mut start, end): (u32, u32), mut tail: u32) -> u32 {
         while start < end {
-            self.queue.set(tail as usize, [start, end.min(start + PIECE)]);
+            self.queue.set(tail as usize, pair(start, end.min(start + PIECE)));
             (start, tail) = (start + PIECE, tail + 1);
         }
         tail
     }
 }
 
-/// The places of the bits that are set.
-fn ones(mut mask: u32) -> impl Iterator<Item = usize> {
-    iter::from_fn(move || {
-        let place = mask.trailing_zeros() as usize;
-        mask &= mask.checked_sub(1)?;
-        Some(place)
-    })
+/// Two numbers in a word, which one access moves and one addition adds.
+fn pair(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+fn halves(pair: u64) -> (u32, u32) {
+    (pair as u32, (pair >> 32) as u32)
 }
 
 program!(
