@@ -169,7 +169,12 @@ impl State {
     /// Sets a child of a `join`, and gives the place for its arguments.
     #[inline(always)]
     pub(crate) fn set_child(&mut self, index: usize, path: u32, landing: u32, words: u32) -> &mut Value {
-        &mut self.joined[index].write(Child { path, landing, arguments: Value::EMPTY, words }).arguments
+        let child = self.joined[index].as_mut_ptr();
+        // SAFETY: every field is written here but the arguments, which may be uninitialised.
+        unsafe {
+            ((*child).path, (*child).landing, (*child).words) = (path, landing, words);
+            &mut (*child).arguments
+        }
     }
 
     /// Runs one segment, and says whether the task finished, leaving its result in `value`.

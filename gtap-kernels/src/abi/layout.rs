@@ -121,7 +121,8 @@ pub(crate) mod worker {
     pub const CACHED: u32 = 6;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;
-    pub const LEDGER: u32 = DETACHED + super::LANES;
+    pub const SPARE_HOMES: u32 = DETACHED + super::LANES;
+    pub const LEDGER: u32 = SPARE_HOMES + super::LANES;
     pub const CACHE: u32 = LEDGER + crate::scheduler::LEDGER_WORDS;
     pub const WORDS: u32 = CACHE + crate::pool::CACHE_WORDS;
 }

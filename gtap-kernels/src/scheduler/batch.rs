@@ -123,19 +123,12 @@ impl<P: Tasks> Worker<P> {
             |lane| {
                 let (state, held) = (State::reset(&mut states[lane], batch.resume), &mut held[lane]);
                 let frame = self.fetch::<T>(batch, first + lane.index(), lane, state, &mut held.link);
+                held.home = Home::prepare::<P, T>(self.context, lane, frame);
                 let done = if P::SHAPE.is_block_mode() {
-                    held.home = Home::prepare::<P, T>(self.context, frame);
                     crate::block::segment::post::<P, T>(place, frame, held.home.block, state);
                     true
                 } else {
-                    super::segment::run::<P, T, F>(
-                        self.context,
-                        &start,
-                        frame,
-                        &mut futures[lane],
-                        &mut held.home,
-                        state,
-                    )
+                    super::segment::run::<P, T, F>(self.context, &start, frame, &mut futures[lane], held.home, state)
                 };
                 held.outcome = if done { Outcome::Done } else { Outcome::Waiting };
             },
@@ -404,7 +397,7 @@ impl<P: Tasks> Worker<P> {
                     #[inline(always)]
                     |state| {
                         let Held { link: Link { parent, cell }, home, .. } = lanes.held[lane];
-                        home.release::<P, T>(self.context);
+                        home.release::<P, T>(self.context, lane);
                         if cell != 0 {
                             state.value.store_global(pool, cell, words);
                         }

@@ -11,14 +11,15 @@
 //!
 //! On the CPU, in block mode, and when it is large, a future stays pinned in the pool.
 
-use core::mem::MaybeUninit;
+use core::mem::{ManuallyDrop, MaybeUninit};
 
 use super::storage::Storage;
+use crate::abi::worker;
 use crate::context::Context;
-use crate::pool::{self, Class};
+use crate::pool::{self, Class, Owned};
 use crate::port::State;
 use crate::program::Tasks;
-use crate::sys::{Local, Word};
+use crate::sys::{self, Lane, Local, Word};
 use crate::task::Function;
 
 /// A future, padded and aligned to whole words.
@@ -41,19 +42,39 @@ impl Home {
         Some(Class::holding(u64::from(stride) * u64::from(threads)))
     }
 
+    /// Where a lane keeps the home of its last task for its next, so that leaves cost the pool nothing.
+    #[inline(always)]
+    fn spare(context: Context, lane: Lane) -> Local {
+        context.local.at(worker::SPARE_HOMES + lane.index())
+    }
+
     /// The home that `frame` names, or a new one for a task that is starting.
     #[inline(always)]
-    pub fn prepare<P: Tasks, T: Function>(context: Context, frame: Option<Local>) -> Self {
+    pub fn prepare<P: Tasks, T: Function>(context: Context, lane: Lane, frame: Option<Local>) -> Self {
         match (Self::class::<P, T>(context), frame) {
             (None, _) => Self::NONE,
             (Some(_), Some(frame)) => Self { block: frame.get() },
-            (Some(class), None) => Self { block: pool::allocate(context, class) },
+            (Some(class), None) => {
+                let spare = Self::spare(context, lane);
+                let block = ManuallyDrop::new(Owned::from_word(spare.get()));
+                if block.at == 0 || block.class.0 != class.0 {
+                    return Self { block: pool::allocate(context, class) };
+                }
+                spare.set(0);
+                sys::count_storage(1 << class.0);
+                Self { block: block.at }
+            }
         }
     }
 
     #[inline(always)]
-    pub fn release<P: Tasks, T: Function>(self, context: Context) {
-        if let Some(class) = Self::class::<P, T>(context) {
+    pub fn release<P: Tasks, T: Function>(self, context: Context, lane: Lane) {
+        let Some(class) = Self::class::<P, T>(context) else { return };
+        let spare = Self::spare(context, lane);
+        if spare.get() == 0 {
+            spare.set(Owned { at: self.block, class }.into_word());
+            sys::count_storage(-(1 << class.0));
+        } else {
             pool::free(context, self.block, class);
         }
     }
@@ -66,10 +87,9 @@ pub fn run<P: Tasks, T: Function, F: Future>(
     start: &impl Fn() -> F,
     frame: Option<Local>,
     slot: &mut MaybeUninit<FutureSlot<F>>,
-    home: &mut Home,
+    home: Home,
     state: &mut State,
 ) -> bool {
-    *home = Home::prepare::<P, T>(context, frame);
     let storage = const { Storage::of::<P, T>() };
     let future: *mut F = match storage {
         Storage::Pool { .. } => context.pool.pointer(home.block).cast(),

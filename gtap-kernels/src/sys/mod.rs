@@ -178,16 +178,6 @@ impl Global {
     }
 }
 
-/// Runs `f` on the lanes of `mask`.
-#[inline(always)]
-pub fn among(mask: Mask, mut f: impl FnMut(Lane)) {
-    each(|lane| {
-        if lane.is_in(mask) {
-            f(lane);
-        }
-    });
-}
-
 /// The lowest `count` lanes, of at most 32.
 #[inline(always)]
 pub fn lowest(count: u32) -> Mask {

@@ -42,6 +42,14 @@ pub fn first(count: u32, mut f: impl FnMut(Lane)) {
     }
 }
 
+/// Runs `f` on the lanes of `mask`.
+#[inline(always)]
+pub fn among(mask: Mask, mut f: impl FnMut(Lane)) {
+    if this_lane().is_in(mask) {
+        f(this_lane());
+    }
+}
+
 /// The lanes on which `f` holds. It does not order memory. A lane that has exited votes no.
 #[inline(always)]
 pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {

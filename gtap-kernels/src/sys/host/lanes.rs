@@ -13,14 +13,29 @@ pub fn each(f: impl FnMut(Lane)) {
 
 /// Runs `f` on the first `count` lanes.
 #[inline(always)]
-pub fn first(count: u32, f: impl FnMut(Lane)) {
-    (0..count.min(LANES)).map(Lane).for_each(f);
+pub fn first(count: u32, mut f: impl FnMut(Lane)) {
+    for lane in 0..count.min(LANES) {
+        f(Lane(lane));
+    }
+}
+
+/// Runs `f` on the lanes of `mask`.
+#[inline(always)]
+pub fn among(mut mask: Mask, mut f: impl FnMut(Lane)) {
+    while mask != 0 {
+        f(Lane(mask.trailing_zeros()));
+        mask &= mask - 1;
+    }
 }
 
 /// The lanes on which `f` holds.
 #[inline(always)]
 pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {
-    (0..LANES).fold(0, |mask, lane| mask | u32::from(f(Lane(lane))) << lane)
+    let mut mask = 0;
+    for lane in 0..LANES {
+        mask |= u32::from(f(Lane(lane))) << lane;
+    }
+    mask
 }
 
 /// Runs `f` on lane 0 and gives every lane its result.
