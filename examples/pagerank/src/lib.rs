@@ -66,53 +66,58 @@ pub async fn pagerank(block: Block, web: Shared<'_, Web<'_>>) -> u32 {
 /// Sets a tile's ranks to `base` plus what flows in. In iteration 0 nothing does.
 #[task(block, each)]
 async fn update(block: Block, tile: u32, web: Shared<'_, Web<'_>>, iteration: u32, base: f64) {
-    let (web, parts, thread) = (web.get(), block.scratch::<f64>(), block.thread());
-    let (low, high) = web.shares.split_at(web.ranks.len());
-    let (old, new) = if iteration % 2 == 0 { (low, high) } else { (high, low) };
-    let [start, end, log_threads] = web.tiles[tile as usize].map(|word| word as usize);
+    // Each step reads what it needs from `web`: a copy of all of it would not fit in the registers.
+    let (parts, thread) = (block.scratch::<f64>(), block.thread() as u32);
+    let [mut first, end, log_threads] = web.get().tiles[tile as usize];
     let (threads, mut totals) = (1 << log_threads, [0.0; 2]);
-    for first in (start..end).step_by(block.size() >> log_threads) {
-        let vertex = web.order[..end].get(first + (thread >> log_threads)).map(|&vertex| vertex as usize);
-        let edges = vertex.filter(|_| iteration > 0).map_or(&[][..], |vertex| web.sources_of(vertex));
-        let mut inflow = pull(edges, thread % threads, threads, old);
+    while first < end {
+        let place = first + (thread >> log_threads);
+        let vertex = (place < end).then(|| web.get().order[place as usize]);
+        let pull = |vertex| web.get().pull(vertex, thread % threads, threads, iteration - 1);
+        let mut inflow = vertex.filter(|_| iteration > 0).map_or(0.0, pull);
         if threads > 1 {
-            parts.set(thread, inflow);
+            parts.set(thread as usize, inflow);
             block.barrier();
-            inflow = (thread..thread + threads).take_while(|_| thread % threads == 0).map(|part| parts.get(part)).sum();
+            let own_parts = (thread..thread + threads).take_while(|_| thread % threads == 0);
+            inflow = own_parts.map(|part| parts.get(part as usize)).sum();
             block.barrier();
         }
         if let (Some(vertex), 0) = (vertex, thread % threads) {
-            totals = plus(totals, web.set_rank(vertex, base + DAMPING * inflow, new));
+            totals = plus(totals, web.get().set_rank(vertex as usize, base + DAMPING * inflow, iteration));
         }
+        first += block.size() as u32 >> log_threads;
     }
     let totals = block.reduce(totals, plus);
     if thread == 0 {
-        web.totals.set(tile as usize, totals);
+        web.get().totals.set(tile as usize, totals);
     }
-}
-
-/// The sum of the shares of every `step`th source, from `first`.
-#[inline(always)]
-fn pull(sources: &[u32], mut first: usize, step: usize, shares: Cells<'_, f64>) -> f64 {
-    let mut sum = 0.0;
-    while first < sources.len() {
-        let bundle: [_; BUNDLE] = array::from_fn(|index| sources.get(first + index * step).copied());
-        sum += bundle.map(|source| source.map_or(0.0, |source| shares.get(source as usize))).iter().sum::<f64>();
-        first += BUNDLE * step;
-    }
-    sum
 }
 
 impl<'a> Web<'a> {
-    fn sources_of(self, vertex: usize) -> &'a [u32] {
-        &self.sources.as_slice()[self.offsets[vertex] as usize..self.offsets[vertex + 1] as usize]
+    /// The half of the shares that `iteration` writes.
+    fn shares_of(self, iteration: u32) -> Cells<'a, f64> {
+        self.shares.slice(iteration as usize % 2 * self.ranks.len()..)
+    }
+
+    /// The sum of what `iteration` sent along every `step`th edge into `vertex`, from its `first`.
+    #[inline(always)]
+    fn pull(self, vertex: u32, first: u32, step: u32, iteration: u32) -> f64 {
+        let (mut edge, end) = (self.offsets[vertex as usize] + first, self.offsets[vertex as usize + 1]);
+        let (sources, shares, mut sum) = (&self.sources[..end as usize], self.shares_of(iteration), 0.0);
+        while edge < end {
+            let bundle: [_; BUNDLE] =
+                array::from_fn(|index| sources.get((edge + index as u32 * step) as usize).copied());
+            sum += bundle.map(|source| source.map_or(0.0, |source| shares.get(source as usize))).iter().sum::<f64>();
+            edge += BUNDLE as u32 * step;
+        }
+        sum
     }
 
     #[inline(always)]
-    fn set_rank(self, vertex: usize, rank: f64, shares: Cells<'_, f64>) -> Totals {
+    fn set_rank(self, vertex: usize, rank: f64, iteration: u32) -> Totals {
         let (old, degree) = (self.ranks.get(vertex), self.degrees[vertex]);
         self.ranks.set(vertex, rank);
-        shares.set(vertex, rank / f64::from(degree.max(1)));
+        self.shares_of(iteration).set(vertex, rank / f64::from(degree.max(1)));
         [(rank - old).abs(), if degree == 0 { rank } else { 0.0 }]
     }
 }
