@@ -22,7 +22,7 @@ Usage: ./run.sh [COMMAND]          The tests and the examples, if no command is 
 
 Each program is stopped after GTAP_TIMEOUT seconds (default 300). A test finds the examples of its
 own build in GTAP_BIN_DIR. The sanitizers check a module a core at once. Their default PATTERN is
-the suite's tests of device code; synccheck leaves out those with "fault" in their path.
+the suite's tests of device code; only memcheck runs those with "fault" in their path.
 END
 }
 
@@ -97,8 +97,9 @@ start_sanitizers() {
         for module in $(printf '%s\n' "${names[@]%%::*}" | sort -u); do
             chosen=()
             for name in "${names[@]}"; do
-                # Overrunning the stack is an invalid access, and leaving early a missed barrier.
-                [[ $name == *overrun* || $tool == synccheck && ${name//default/} == *fault* ]] && continue
+                # Overrunning the stack is an invalid access. A thread that faults tells its block
+                # at once, with no barrier, and leaves.
+                [[ $name == *overrun* || $tool != memcheck && ${name//default/} == *fault* ]] && continue
                 [[ ${name%%::*} == "$module" ]] && chosen+=("$name")
             done
             ((${#chosen[@]} > 0)) || continue

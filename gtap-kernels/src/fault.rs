@@ -29,6 +29,9 @@ pub fn end_run(pool: Global) {
 #[inline(never)]
 pub fn claim(status: Status, location: Option<&Location<'_>>, first: u64, second: u64) -> bool {
     let Context { local, pool } = Context::current();
+    if setting!(block_threads).get() != 0 && !matches!(status, Status::Stopped | Status::Cancelled | Status::TimedOut) {
+        sys::block::note_fault();
+    }
     if pool.compare_swap(word_of!(Report, status), 0, status as u32) != 0 {
         return false;
     }

@@ -175,13 +175,12 @@ impl CpuRun {
                 let thread = thread::Builder::new()
                     .name("gtap worker, whose stack is Config::stack_size".into())
                     .stack_size(kernel.stack_bytes);
-                // SAFETY: the caller's promise, and every worker runs.
-                thread
-                    .spawn_scoped(scope, move || {
-                        set_fiber_stack(kernel.stack_bytes);
-                        all_exist.wait().then(|| unsafe { kernel.program.work(launch, worker, None) })
-                    })
-                    .map(drop)
+                let work = move || {
+                    set_fiber_stack(kernel.stack_bytes);
+                    // SAFETY: the caller's promise, and every worker runs.
+                    all_exist.wait().then(|| unsafe { kernel.program.work(launch, worker, None) })
+                };
+                thread.spawn_scoped(scope, work).map(drop)
             });
             all_exist.get_or_init(|| spawned.is_ok());
             spawned

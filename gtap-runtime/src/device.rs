@@ -49,8 +49,11 @@ pub struct Device {
     pub phases: Phases,
 }
 
-/// Every live allocation by device and address, so that a view leads back to its own.
-static LIVE: Mutex<BTreeMap<(Option<u32>, u64), Weak<Allocation>>> = Mutex::new(BTreeMap::new());
+/// A device's ordinal, and an address in its memory.
+type Address = (Option<u32>, u64);
+
+/// Every live allocation, so that a view leads back to its own.
+static LIVE: Mutex<BTreeMap<Address, Weak<Allocation>>> = Mutex::new(BTreeMap::new());
 
 impl Device {
     pub fn open(config: &Config) -> Result<Arc<Self>> {

@@ -63,9 +63,9 @@ impl Started {
         if self.finished.get().is_none() {
             self.fence.wait()?;
         }
-        // SAFETY: the copy of the report into the slot has ended.
         Ok(self.finished.get_or_init(|| Finished {
             host_time: self.began.elapsed(),
+            // SAFETY: the copy of the report into the slot has ended.
             report: unsafe { (self.slot.address as *const Report).read() },
         }))
     }

@@ -126,7 +126,7 @@ pub fn settings(config: &Config, shape: &Shape, plan: &Plan) -> Result<Settings>
         pool_granules,
         arenas,
         arena_granules: ((pool_granules - arenas) / 16 / workers).min(ARENA_GRANULES),
-        cache_granules: pool_granules / 4 / workers,
+        cache_granules: pool_granules / 6 / workers,
         workers,
         ring_slots,
         first_ticket: config.first_ticket,

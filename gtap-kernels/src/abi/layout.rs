@@ -98,8 +98,11 @@ pub(crate) mod header {
     pub const COLLECTIVE: u32 = TASKS + 1;
     /// The tag of the root's result type, in two words.
     pub const RESULT_TAG: u32 = COLLECTIVE + 1;
+    /// In block mode, not zero once a thread has faulted, and once the scheduler is done.
+    pub const FAULTED: u32 = RESULT_TAG + 2;
+    pub const DISMISSED: u32 = FAULTED + 1;
     /// For each task: its tag in two words, and its first path.
-    pub const TABLE: u32 = RESULT_TAG + 2;
+    pub const TABLE: u32 = DISMISSED + 1;
     pub const ROW_WORDS: u32 = 3;
 }
 

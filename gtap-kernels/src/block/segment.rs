@@ -47,7 +47,7 @@ fn joined<P: Tasks>(mailbox: Local, child: u32) -> Local {
 }
 
 #[inline(always)]
-pub fn post<P: Tasks, T: Function>(place: Place, frame: Option<Local>, home: u32, state: &State) {
+pub fn post<T: Function>(place: Place, frame: Option<Local>, home: u32, state: &State) {
     let mailbox = area::mailbox();
     mailbox.at(HOME).set(home);
     mailbox.at(FUNCTION).set(place.index);

@@ -19,9 +19,7 @@ const SMALL_CLASSES: u32 = 10;
 /// Free lists for each of the smallest classes. Larger ones have fewer, as they have fewer cells.
 const STRIPES_A_CELL: u32 = 16;
 const CELLS: u32 = Class(SMALL_CLASSES - 1).cells().0 + 1;
-/// A request takes new memory only if this many free lists are empty. With fewer, memory would grow
-/// with the number of requests, as the lists' lengths drift apart.
-const PROBES: u32 = 8;
+/// Free lists whose heads are read together.
 const AT_ONCE: u32 = 4;
 /// The words of the free lists' heads.
 pub const FREE_LIST_WORDS: u32 = 2 * (CELLS * STRIPES_A_CELL + CLASSES - SMALL_CLASSES);
@@ -48,7 +46,8 @@ impl Class {
     /// The first of this class's cells in the cache, and how many it has: 64, then halving.
     #[inline(always)]
     const fn cells(self) -> (u32, u32) {
-        if self.0 < 3 { (64 * self.0, 64) } else { (320 - (128 >> (self.0 - 3)), 64 >> (self.0 - 3)) }
+        let halvings = self.0.saturating_sub(3);
+        (64 * (self.0 - halvings) + 128 - (128 >> halvings), 64 >> halvings)
     }
 
     #[inline(always)]
@@ -223,8 +222,11 @@ fn stocked_list(context: Context, class: Class) -> u32 {
     if class.0 >= SMALL_CLASSES {
         return class.list(0);
     }
+    // The lists' lengths drift apart, so a fixed number of tries would let memory grow with the number
+    // of requests. The more of the heap is gone, the harder a request looks.
+    let used = context.pool.load64(word_of!(Report, heap_used)).min(MAX_GRANULES.into()) as u32;
     let mut list = 0;
-    for _ in 0..sys::opaque(PROBES / AT_ONCE) {
+    for _ in 0..2 + (used >> setting!(pool_granules).get().ilog2().saturating_sub(5)).min(32) {
         sys::rolled();
 
         list = class.list(any_stripe(context) & !(AT_ONCE - 1));

@@ -125,7 +125,7 @@ impl<P: Tasks> Worker<P> {
                 let frame = self.fetch::<T>(batch, first + lane.index(), lane, state, &mut held.link);
                 held.home = Home::prepare::<P, T>(self.context, lane, frame);
                 let done = if P::SHAPE.is_block_mode() {
-                    crate::block::segment::post::<P, T>(place, frame, held.home.block, state);
+                    crate::block::segment::post::<T>(place, frame, held.home.block, state);
                     true
                 } else {
                     super::segment::run::<P, T, F>(self.context, &start, frame, &mut futures[lane], held.home, state)

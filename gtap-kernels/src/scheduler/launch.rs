@@ -93,6 +93,8 @@ fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
         origin.at(header::FIRST_WORKER).set(layout.header_words);
         origin.at(header::TASKS).set(P::SHAPE.tasks);
         origin.at(header::COLLECTIVE).set(collective);
+        origin.at(header::FAULTED).set(0);
+        origin.at(header::DISMISSED).set(0);
         P::List::dispatch(Place::FIRST, Rows::<P> { root: settings.root, program: PhantomData });
     });
     if P::SHAPE.is_block_mode() {

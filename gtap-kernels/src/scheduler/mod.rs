@@ -147,6 +147,10 @@ impl<P: Tasks> Worker<P> {
             self.tier.take_addresses(&tier);
             let step = self.next_step();
             if let Step::Run(batch) = step {
+                if self.timer.interval == 0 {
+                    // Else an errand after every batch would itself keep the batches looking long.
+                    self.wake();
+                }
                 return Ok(batch);
             }
             if let Step::Share(share) = step {

@@ -19,7 +19,7 @@ use crate::sys;
 /// Ticks between a busy worker's looks at the demand.
 pub const PERIOD: u32 = 32_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
-const LONG: u32 = 30_000;
+const LONG: u32 = 60_000;
 
 /// Added to the length of a stack, to rank it above any that lacks it.
 const FERTILE: u32 = 1 << 24;
@@ -204,7 +204,7 @@ impl<P: Tasks> Worker<P> {
         Ok(())
     }
 
-    /// Starts the time to the next look anew, since time spent idle says nothing about batches.
+    /// Starts the time to the next look anew, since time outside batches says nothing about them.
     #[inline(always)]
     pub(super) fn wake(&mut self) {
         self.timer.looked = sys::uniform(sys::ticks());

@@ -41,8 +41,10 @@ const FIRST_ENTRIES: u64 = 8;
 pub struct Group<'a, R = (), M = ThreadMode> {
     entries: Entries,
     /// Invariant, so that `'a` cannot shrink to let in a borrow that ends before the wait.
-    marker: PhantomData<fn(&'a (R, M)) -> &'a (R, M)>,
+    marker: Invariant<&'a (R, M)>,
 }
+
+type Invariant<T> = PhantomData<fn(T) -> T>;
 
 /// `len` entries of `stride` words: a path, then arguments or a result.
 pub struct Entries {

@@ -35,7 +35,7 @@ macro_rules! joins {
     ($($(#[$doc:meta])* $name:ident, $width:literal: $($index:tt $call:ident $task:ident),*;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        #[allow(clippy::type_complexity)]
+        #[allow(clippy::type_complexity, clippy::multiple_bound_locations)]
         pub fn $name<$($task: Task<Mode: SameMode<M>>,)* M>($($call: Call<$task>),*) -> Taskwait<Join<($(Call<$task>,)*)>>
         where
             A: Function<Mode = M>,

@@ -2,6 +2,9 @@
 
 use core::arch::asm;
 
+use super::Local;
+use crate::abi::header;
+
 /// This thread's number in its block.
 #[inline(always)]
 pub fn thread() -> u32 {
@@ -14,22 +17,29 @@ pub fn threads() -> u32 {
     special!("ntid.x")
 }
 
-/// Waits for the block's living threads, and says whether all its threads came and are `staying`.
+/// Waits for the block's living threads, and orders their memory accesses.
+///
+/// Warps reach it from different places, which `compute-sanitizer` allows only for this form.
 #[inline(always)]
-fn gather(staying: bool) -> bool {
-    let count: u32;
+pub(super) fn gather() {
     // SAFETY: a barrier touches no memory. Barrier 0 is only ever used in this form.
-    unsafe {
-        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; barrier.red.popc.u32 {0}, 0, p; }}",
-            out(reg32) count, in(reg32) u32::from(staying), options(nostack));
-    }
-    count == threads()
+    unsafe { asm!("barrier.sync 0;", options(nostack)) }
 }
 
-/// A barrier that orders the block's memory accesses. False if a thread has left the kernel.
+/// A barrier that orders the block's memory accesses. False if a thread has faulted.
 #[inline(always)]
 pub fn arrive() -> bool {
-    gather(true)
+    gather();
+    Local::origin().at(header::FAULTED).get() == 0
+}
+
+/// Tells the block that this thread is leaving the kernel, which will open the next barrier.
+///
+/// A thread that is still at the last barrier may see this early; the run is over either way.
+#[inline(always)]
+pub fn note_fault() {
+    Local::origin().at(header::FAULTED).set(1);
+    Local::fence();
 }
 
 /// Called by the scheduler's warp: has every thread of the block run `job`.
@@ -46,7 +56,7 @@ pub fn run(job: fn()) {
 /// Called by the other warps: takes part in each [`run`], until [`dismiss`].
 #[inline(always)]
 pub fn serve(job: fn()) {
-    while arrive() {
+    while arrive() && Local::origin().at(header::DISMISSED).get() == 0 {
         job();
     }
 }
@@ -54,5 +64,6 @@ pub fn serve(job: fn()) {
 /// Called by the scheduler's warp when it is done.
 #[inline(always)]
 pub fn dismiss() {
-    gather(false);
+    super::first(1, |_| Local::origin().at(header::DISMISSED).set(1));
+    gather();
 }

@@ -74,7 +74,7 @@ pub fn warp_in_block() -> u32 {
 /// The barrier after which a block's header can be read.
 #[inline(always)]
 pub fn start_block() {
-    block::arrive();
+    block::gather();
 }
 
 /// Whether the caller is task code in a run.

@@ -48,6 +48,9 @@ pub fn arrive() -> bool {
     true
 }
 
+/// Tells the block of a fault, which here unwinds all its threads.
+pub fn note_fault() {}
+
 /// Marks the thread as outside any fiber, also when a fault unwinds.
 struct Leave;
 
