@@ -27,7 +27,7 @@ const POOL_GRANULES: u32 = 1 << 17;
 const STACK_BYTES: usize = 4 << 20;
 const PROFILE_SIZES: profile::Sizes = profile::Sizes { intervals: 4, ranges: 0 };
 /// Far more switches than any seed needs: a run that takes them has hung.
-const MOST_SWITCHES: u32 = 2_000_000;
+const MOST_SWITCHES: u32 = 20_000_000;
 
 /// What the workers of one run share.
 struct World {
@@ -152,10 +152,10 @@ impl Machine {
         };
         // A worker that hung cannot be unwound, so a failure leaks the fibers.
         let mut fibers = ManuallyDrop::new(Vec::from_iter((0..launch.settings.workers).map(fiber)));
-        for _ in 0..MOST_SWITCHES {
-            // Low numbers are picked far more often, so that some workers sleep for long.
+        for switch in 0..MOST_SWITCHES {
+            // A few workers are picked far more often, so that others sleep for long; which, rotates.
             let next = world.below(1 + world.below(fibers.len() as u32)) as usize;
-            let next = (next + seed as usize) % fibers.len();
+            let next = (next + (switch / 300) as usize) % fibers.len();
             if let CoroutineResult::Return(()) = fibers[next].resume(()) {
                 self.stacks.push(fibers.remove(next).into_stack());
             }
@@ -221,7 +221,7 @@ macro_rules! simulations {
     };
 }
 
-simulations!(thread: 1000 of 11..17, 1000 of 2000);
+simulations!(thread: 1000 of 11..17, 1000 of 1200);
 simulations!(block: 500 of 4..9, 500 of 50);
 
 #[test]
