@@ -18,6 +18,8 @@ mod loops;
 mod memory;
 mod profile;
 mod settings;
+// The recorder follows the real clock, so with it a seed would not replay exactly.
+#[cfg(not(feature = "profiling"))]
 mod simulation;
 mod stopping;
 mod syntax;

@@ -13,7 +13,7 @@ use bytemuck::Zeroable;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use gtap_kernels::__private::{Encoder, Parts, Simulator, task_of};
-use gtap_kernels::abi::{Capacity, GRANULE_WORDS, Launch, Report, Settings, Shape, Status, control, profile};
+use gtap_kernels::abi::{Capacity, GRANULE_WORDS, Launch, Report, Settings, Shape, Status, control};
 use gtap_kernels::{Call, Program, Task};
 use gtap_runtime::{Backend, Result};
 use gtap_suite::Random;
@@ -25,7 +25,6 @@ use crate::tree::sequential_node;
 const MOST_WORKERS: u32 = 12;
 const POOL_GRANULES: u32 = 1 << 17;
 const STACK_BYTES: usize = 4 << 20;
-const PROFILE_SIZES: profile::Sizes = profile::Sizes { intervals: 4, ranges: 0 };
 /// Far more switches than any seed needs: a run that takes them has hung.
 const MOST_SWITCHES: u32 = 20_000_000;
 
@@ -84,7 +83,6 @@ impl Simulator for World {
 /// Memory that lasts from seed to seed, so that each run finds the last one's litter.
 struct Machine {
     pool: Vec<Granule>,
-    profile: Vec<u32>,
     stacks: Vec<DefaultStack>,
     cancel: u32,
 }
@@ -96,7 +94,7 @@ struct Granule(#[expect(dead_code, reason = "only the workers read it")] [u32; G
 impl Machine {
     fn new() -> Self {
         let pool = vec![Granule([0xdead_beef; _]); POOL_GRANULES as usize];
-        Self { pool, profile: Vec::new(), stacks: Vec::new(), cancel: 0 }
+        Self { pool, stacks: Vec::new(), cancel: 0 }
     }
 
     /// Tiers at or near the least that works, and arenas so small that the free lists are used.
@@ -106,13 +104,10 @@ impl Machine {
         let (tasks, frames, ranges) = (least.tasks + slack(), least.frames + slack(), least.ranges + slack());
         let ring_slots = control::ring_slots(workers);
         self.pool[..(control::words(ring_slots) / GRANULE_WORDS) as usize].fill(Granule([0; _]));
-        self.profile.resize((PROFILE_SIZES.words(shape.tasks) * MOST_WORKERS) as usize, 0);
         Settings {
             pool: self.pool.as_mut_ptr() as u64,
             cancel: &raw mut self.cancel as u64,
             timeout_ns: u64::MAX,
-            profile: self.profile.as_mut_ptr() as u64,
-            profile_sizes: PROFILE_SIZES,
             pool_granules: POOL_GRANULES,
             arenas: control::words(ring_slots) / GRANULE_WORDS,
             arena_granules: random.below(16),
