@@ -134,6 +134,7 @@ small_arguments() {
     nqueens | tree) echo 12 ;;
     cilksort | mergesort) echo 1000000 ;;
     uts) echo T1 ;;
+    slowdown) echo divergent --items 100000 ;;
     bfs) echo grid:256 --source 0 ;;
     spmv | pagerank) echo rmat:14 ;;
     kclique) echo rmat:10 -k 3 ;;

@@ -126,7 +126,9 @@ pub fn settings(config: &Config, shape: &Shape, plan: &Plan) -> Result<Settings>
         pool_granules,
         arenas,
         arena_granules: ((pool_granules - arenas) / 16 / workers).min(ARENA_GRANULES),
-        cache_granules: pool_granules / 6 / workers,
+        // A block task's futures are large; in thread mode only packets and scratch are.
+        cache_granules: if shape.is_block_mode() { [16, 3] } else { [3, 10] }
+            .map(|share| pool_granules / share / workers),
         workers,
         ring_slots,
         first_ticket: config.first_ticket,

@@ -64,18 +64,9 @@ impl Shape {
         self.batch * (self.paths + 2)
     }
 
-    /// The fewest tasks from which a worker gives some away: a batch and a half.
-    pub(crate) const fn keeps(&self) -> u32 {
-        self.batch + self.batch.div_ceil(2)
-    }
-
     /// The smallest private tier that the scheduler can work in.
     pub const fn least_capacity(&self) -> Capacity {
-        Capacity {
-            tasks: self.batch * self.width + if self.ranges == 0 { self.keeps() } else { 2 * self.batch },
-            frames: 2 * self.batch,
-            ranges: 2 * self.batch * self.ranges,
-        }
+        Capacity { tasks: self.batch * (self.width + 2), frames: 2 * self.batch, ranges: 2 * self.batch * self.ranges }
     }
 }
 
@@ -120,7 +111,7 @@ pub(crate) mod worker {
     pub const LAST_RELAY: u32 = 4;
     /// The number of detached tasks in the chains.
     pub const UNADOPTED: u32 = 5;
-    /// Granules in this worker's cache.
+    /// Granules in this worker's cache, in two words: small blocks and large.
     pub const CACHED: u32 = 6;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;

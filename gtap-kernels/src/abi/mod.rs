@@ -36,9 +36,8 @@ pub struct Settings {
     /// The first granule of the workers' arenas, and the size of each. The heap follows them.
     pub arenas: u32,
     pub arena_granules: u32,
-    /// The granules that a worker may keep in its cache.
-    pub cache_granules: u32,
-    pub padding: u32,
+    /// The granules that a worker may keep in its cache: in blocks up to 512 bytes, and in larger ones.
+    pub cache_granules: [u32; 2],
     pub workers: u32,
     /// Slots in the exchange, a power of two.
     pub ring_slots: u32,

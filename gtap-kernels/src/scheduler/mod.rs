@@ -8,6 +8,7 @@
 
 mod backlog;
 mod batch;
+mod deliver;
 pub mod exchange;
 mod launch;
 pub mod ledger;
@@ -20,6 +21,7 @@ mod ranges;
 mod segment;
 pub mod settle;
 pub mod storage;
+mod suspend;
 mod tier;
 
 #[cfg(not(target_os = "cuda"))]

@@ -28,7 +28,7 @@ impl<P: Tasks> Worker<P> {
     #[inline(always)]
     pub(super) fn heed(&mut self, demand: i32) {
         let wanted = (demand + self.cushion() as i32).max(0) as u32;
-        self.timer.give_at = if wanted > 0 { P::SHAPE.keeps() } else { u32::MAX };
+        self.timer.give_at = if wanted > 0 { 2 * Self::BATCH } else { u32::MAX };
         self.ledger().set([(Note::Wanted, wanted)]);
     }
 
@@ -49,18 +49,14 @@ impl<P: Tasks> Worker<P> {
         if let Some(parcel) = self.offer_tasks(next, wanted) {
             return Some(Step::Share(Share::Give(parcel)));
         }
-        self.unfold().filter(|_| self.tier.tasks.longest().1 < P::SHAPE.keeps())
+        self.unfold().filter(|_| self.tier.tasks.longest().1 < 2 * Self::BATCH)
     }
 
     #[inline(always)]
     fn offer_tasks(&self, next: Batch, wanted: u32) -> Option<Parcel> {
         let (is_long, filling) = (self.timer.interval == 0, !next.resume && self.tier.is_fertile(next.path));
-        // Part of a batch goes only to a worker that is idle now, and a few short tasks not at all.
-        let least = match (wanted > self.cushion(), is_long) {
-            (false, _) => Self::BATCH,
-            (true, false) => Self::BATCH.div_ceil(2),
-            (true, true) => 1,
-        };
+        // Part of a batch goes only to a worker that is idle now, and only if its tasks are long.
+        let least = if is_long && wanted > self.cushion() { 1 } else { Self::BATCH };
         let (mut stack, mut spare) = (Stack(0), 0);
         self.tier.tasks.each(|path, len| {
             let runs = if next.resume { next.count < Self::BATCH } else { path == next.path };

@@ -11,7 +11,7 @@ pub const MOST_SHARED_BYTES: u32 = 97;
 const ENOUGH_WARPS: u32 = 12;
 const SHALLOW: u32 = 2;
 /// About how many batches of frames a worker has alive, in its tier or not, on its way down a tree.
-const LIVE_BATCHES: u64 = 14;
+const LIVE_BATCHES: u64 = 18;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
