@@ -8,13 +8,14 @@ use crate::libtest::Tests;
 use crate::process::Run;
 use crate::steps::{Outcome, Step};
 use crate::workspace::{PROFILE, SUITE, Workspace};
-use crate::{ptx, tools, viewers};
+use crate::{install, ptx, tools, viewers};
 
 pub const STEPS: &[Step] = &[
     Step { name: "host", about: "the workspace's tests, loom's among them, with no features", run: host },
     Step { name: "profiling", about: "the suite, with `profiling`", run: profiling },
     Step { name: "build", about: "gtap-build's tests that compile for the GPU", run: build },
     Step { name: "ptx", about: "every task package's PTX", run: ptx::check },
+    Step { name: "install", about: "the tutorial, outside the checkout, from a git URL", run: install::check },
     Step { name: "viewers", about: "profiles in Chromium and Python", run: viewers },
     Step { name: "gpu", about: "the GPU tests, with and without `profiling`", run: gpu },
 ];
