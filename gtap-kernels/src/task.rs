@@ -12,10 +12,13 @@ pub enum ThreadMode {}
 pub enum BlockMode {}
 
 /// [`ThreadMode`] or [`BlockMode`].
-pub trait Mode: 'static {
+pub trait Mode: crate::wait::sealed::Sealed + 'static {
     #[doc(hidden)]
     const IS_BLOCK: bool;
 }
+
+impl crate::wait::sealed::Sealed for ThreadMode {}
+impl crate::wait::sealed::Sealed for BlockMode {}
 
 impl Mode for ThreadMode {
     const IS_BLOCK: bool = false;

@@ -25,7 +25,7 @@ pub use config::{Backend, Config};
 pub use cust;
 pub use device::DeviceInfo;
 pub use error::{Error, Fault, FaultKind, Location, Result};
-pub use gtap_profile::{ExportError, ExportOptions, Exported};
+pub use gtap_profile::{ExportError, ExportOptions, Exported, Profile};
 pub use memory::{AppendBuffer, Buffer, PinnedBuffer, SharedValue};
 pub use outcome::Stats;
 pub use phase::Phase;

@@ -155,6 +155,7 @@ impl Runtime {
     /// Takes over a `cust` buffer of this runtime's GPU, with no copy. [`Buffer::into_cust`] gives it back.
     ///
     /// Work of your own on it must have ended, or be earlier on the stream of the run that uses it.
+    /// On the CPU back end it fails, and the buffer is freed: ask for [`Backend::Cuda`](crate::Backend::Cuda).
     #[cfg(feature = "cuda")]
     pub fn adopt<T: Pod + Send + cust::memory::DeviceCopy>(
         &self,

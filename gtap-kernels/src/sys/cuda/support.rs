@@ -7,7 +7,6 @@ use crate::abi::Status;
 use crate::fault;
 
 #[panic_handler]
-#[inline(always)]
 fn panic(info: &PanicInfo<'_>) -> ! {
     if fault::claim(Status::Panic, info.location(), 0, 0) {
         // Formatting costs every kernel registers, so a release build keeps only fixed messages.
