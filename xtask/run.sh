@@ -11,7 +11,7 @@ usage() {
     cat <<'END'
 Usage: ./run.sh [COMMAND]          The tests and the examples, if no command is given
 
-  tests [PATTERN] [FLAG...]        The GPU tests, with and without profiling. PATTERN is a regular
+  tests [PATTERN] [FLAG...]        The GPU tests; the suite also with profiling. PATTERN is a regular
                                    expression on BUILD/HARNESS::TEST; FLAGs go to the harness
   examples                         Every example at a small size, on the GPU
   examples NAME [ARG...]           One example; with --profile, its profiling build

@@ -136,7 +136,7 @@ impl Config {
         /// `512MiB`), or 256 MiB. Buffers, profiles and thread stacks are not counted.
         memory_budget(bytes: u64);
         /// Bytes of stack for each thread, which plain recursion inside a task uses. On a GPU it is
-        /// on top of the kernel's own frame, 768 by default, and raises the limit of the whole CUDA
+        /// on top of the kernel's own frame, 768 by default (2,048 if it prints), and raises the limit of the whole CUDA
         /// context. On the CPU it is never less than 8 MiB.
         stack_size(bytes: usize);
         /// Ends a run with [`Error::TimedOut`] this long after it starts. The default is never.

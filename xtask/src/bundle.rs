@@ -105,6 +105,10 @@ fn add_tasks(dir: &Path, packages: &[&Package], variant: Variant, tests: bool) -
     let mut bytes = 0;
     for package in packages {
         bytes += add_programs(&dir.join("bin"), &built, package)?;
+        // A second copy of every example's tests would pass the size limit.
+        if matches!(variant, Variant::Profiling) && !package.reads_profiles {
+            continue;
+        }
         for harness in gpu_tests.harnesses(&built, package)? {
             let name = format!("{}-{}-{}", package.name, harness.kind, harness.name);
             bytes += add_stripped(&harness.path, &dir.join("tests"), &name)?;

@@ -29,6 +29,8 @@ pub struct Package {
     pub dir: PathBuf,
     /// Whether it has a `cuda` feature and a build script that uses `gtap-build`.
     pub has_tasks: bool,
+    /// Whether it depends on the profile library, as tests of profiles do.
+    pub reads_profiles: bool,
 }
 
 impl Workspace {
@@ -59,6 +61,7 @@ impl Package {
             id: text(&package["id"]).to_owned(),
             name: text(&package["name"]).to_owned(),
             dir: Path::new(text(&package["manifest_path"])).with_file_name(""),
+            reads_profiles: items(&package["dependencies"]).any(|dependency| dependency["name"] == PROFILE),
             has_tasks: uses_gtap_build && package["features"].get("cuda").is_some(),
         }
     }

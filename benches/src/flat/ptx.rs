@@ -68,7 +68,7 @@ pub unsafe fn group_sum(mut value: f64, lanes: u32) -> f64 {
         if lanes == BLOCK {
             let sums: u32;
             asm!("mov.u32 {}, flat_warp_sums;", out(reg32) sums, options(pure, nomem, nostack));
-            if thread() % 32 == 0 {
+            if thread().is_multiple_of(32) {
                 asm!("st.shared.f64 [{}], {};", in(reg32) sums + thread() / 32 * 8, in(reg64) value, options(nostack));
             }
             let of_a_warp = sums + thread() % (BLOCK / 32) * 8;

@@ -33,3 +33,35 @@ fn gpu_computes_fib_40_in_all_forms() {
     assert_all_forms(&Config::default().backend(Backend::Cuda), 40, 14);
     assert_all_forms(&Config::default().backend(Backend::Cuda), 25, 0);
 }
+
+/// Starts a run that would take hours, presses Ctrl-C, and checks that the run was cancelled.
+#[cfg(unix)]
+fn assert_interrupts(backend: &str) {
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
+    let bundled = std::env::var_os("GTAP_BIN_DIR").map(|folder| std::path::Path::new(&folder).join("fib"));
+    let program = bundled.unwrap_or_else(|| env!("CARGO_BIN_EXE_fib").into());
+    // Before its run starts, the example ends at once and says nothing, so a slow start is retried.
+    let cancelled = [1, 4, 16].into_iter().any(|seconds| {
+        let child = Command::new(&program).args(["80", "--backend", backend]).stderr(Stdio::piped()).spawn().unwrap();
+        std::thread::sleep(Duration::from_secs(seconds));
+        assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
+        let output = child.wait_with_output().unwrap();
+        output.status.code() == Some(130) && String::from_utf8_lossy(&output.stderr).contains("cancelled")
+    });
+    assert!(cancelled);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_cancels_the_run() {
+    assert_interrupts("cpu");
+}
+
+#[cfg(all(unix, feature = "cuda"))]
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_ctrl_c_cancels_the_run() {
+    assert_interrupts("cuda");
+}
