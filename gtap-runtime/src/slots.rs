@@ -48,7 +48,7 @@ impl Drop for Slot {
     }
 }
 
-/// A word that a run's first worker polls.
+/// A word that a run's workers poll.
 pub struct CancelFlag(Slot);
 
 impl CancelFlag {

@@ -44,7 +44,11 @@ fn assert_interrupts(backend: &str) {
     let program = bundled.unwrap_or_else(|| env!("CARGO_BIN_EXE_fib").into());
     // Before its run starts, the example ends at once and says nothing, so a slow start is retried.
     let cancelled = [1, 4, 16].into_iter().any(|seconds| {
-        let child = Command::new(&program).args(["80", "--backend", backend]).stderr(Stdio::piped()).spawn().unwrap();
+        let child = Command::new(&program)
+            .args(["80", "--backend", backend, "--timeout", "30"])
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         std::thread::sleep(Duration::from_secs(seconds));
         assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
         let output = child.wait_with_output().unwrap();

@@ -14,33 +14,28 @@ pub const VARIABLE: &str = "CUDA_LIBRARY_PATH";
 /// The folders of a toolkit that `cust` adds to the link path.
 const LIBRARY_DIRS: &[&str] = &["lib64", "lib64/stubs", "targets/x86_64-linux/lib/stubs"];
 
-const PTXAS: Pinned = Pinned {
-    subdir: "linux-64",
-    name: "cuda-nvcc-tools-13.0.88-he02047a_0",
-    sha256: "b9cd738b3bb8eeba112c423acc3a922a6526ed6b7c72d1857cf3ade55073dc76",
-    wanted: "bin/ptxas",
-};
+const PTXAS: Pinned = Pinned { name: "cuda-nvcc-tools-13.0.88-he02047a_0", wanted: "bin/ptxas" };
 
-const STUB: Pinned = Pinned {
-    subdir: "noarch",
-    name: "cuda-driver-dev_linux-64-13.0.96-h376f20c_0",
-    sha256: "00baf846f6e109df717f8b1602118ad1c46e3ba9b1864d676e420e3544d416ac",
-    wanted: "targets/x86_64-linux/lib/stubs/libcuda.so",
-};
+const STUB: Pinned =
+    Pinned { name: "cuda-driver-dev_linux-64-13.0.96-h376f20c_0", wanted: "targets/x86_64-linux/lib/stubs/libcuda.so" };
 
-/// Why this platform cannot build with the `cuda` feature, if it cannot.
+/// Where a driver puts its library, which serves in place of the stub.
+const DRIVER_DIRS: &[&str] = &["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/lib/wsl/lib"];
+
+const NOT_FETCHABLE: &str = "the CUDA tools are fetched only on x86-64 Linux, with micromamba, mamba or conda; \
+                             install one of those, or the CUDA toolkit and set CUDA_PATH";
+
+/// Why this machine cannot build and check code with the `cuda` feature, if it cannot.
 pub fn unavailable() -> Option<String> {
-    (!fetchable() && installed_prefix().is_none()).then(|| NOT_FETCHABLE.to_owned())
+    (!fetchable(&PTXAS) && installed_prefix().is_none()).then(|| NOT_FETCHABLE.to_owned())
 }
 
-const NOT_FETCHABLE: &str = "the CUDA tools are fetched only on x86-64 Linux; install the toolkit and set CUDA_PATH";
-
-fn fetchable() -> bool {
-    cfg!(all(target_os = "linux", target_arch = "x86_64"))
+fn fetchable(package: &Pinned) -> bool {
+    cfg!(all(target_os = "linux", target_arch = "x86_64")) && package.is_within_reach()
 }
 
 fn fetch(package: &Pinned) -> Result<PathBuf> {
-    ensure!(fetchable(), NOT_FETCHABLE);
+    ensure!(fetchable(package), NOT_FETCHABLE);
     package.fetch()
 }
 
@@ -70,7 +65,9 @@ pub fn link_prefix() -> Result<PathBuf> {
         return Ok(prefix);
     }
     let prefix = super::dir().join("cuda");
-    copy_once(&fetch(&STUB)?, &prefix.join("lib64/stubs/libcuda.so"))?;
+    let driver = DRIVER_DIRS.iter().map(|dir| Path::new(dir).join("libcuda.so.1")).find(|file| file.is_file());
+    let library = driver.filter(|_| !fetchable(&STUB)).map_or_else(|| fetch(&STUB), Ok)?;
+    copy_once(&library, &prefix.join("lib64/stubs/libcuda.so"))?;
     Ok(prefix)
 }
 

@@ -15,11 +15,8 @@ pub const VARIABLE: &str = "GTAP_RUST_SRC";
 const LIBRARY: &str = "lib/rustlib/src/rust/library";
 const RUSTUP_SECONDS: u32 = 120;
 
-/// Package names and checksums. Any other version of Rust gets its source from rustup.
-const PINNED: &[(&str, &str)] = &[
-    ("rust-src-1.95.0-unix_1", "a7b1e29ef7ed01394b4df8a74dc26a75b51107cad1a9a3140b784ae12e78c97e"),
-    ("rust-src-1.96.0-unix_0", "36d92abd857438ed57261ab633ee5358c0e9be2cfa3862dbe60b158feb460382"),
-];
+/// Packages that leave the toolchain as it is. Without one, or a client for it, rustup adds the source.
+const PINNED: &[&str] = &["rust-src-1.95.0-unix_1", "rust-src-1.96.0-unix_0"];
 
 /// The `library` folder.
 pub fn library() -> Result<PathBuf> {
@@ -33,7 +30,7 @@ pub fn library() -> Result<PathBuf> {
         return Ok(installed);
     }
     let version = rustc("--version")?;
-    match pinned(&version) {
+    match pinned(&version).filter(Pinned::is_within_reach) {
         Some(package) => package.fetch(),
         None => add_with_rustup(version.trim_end()).map(|()| installed),
     }
@@ -46,8 +43,8 @@ fn is_users_choice(dir: &Path) -> bool {
 /// The package for what `rustc --version` printed.
 fn pinned(version: &str) -> Option<Pinned> {
     let prefix = format!("rust-src-{}-unix", version.split_whitespace().nth(1)?);
-    let &(name, sha256) = PINNED.iter().find(|(name, _)| name.starts_with(&prefix))?;
-    Some(Pinned { subdir: "noarch", name, sha256, wanted: LIBRARY })
+    let name = PINNED.iter().find(|name| name.starts_with(&prefix))?;
+    Some(Pinned { name, wanted: LIBRARY })
 }
 
 fn add_with_rustup(version: &str) -> Result<()> {
