@@ -69,8 +69,7 @@ pub fn block_threads(config: &Config, shape: &Shape) -> u32 {
 pub fn resident_threads(config: &Config, shape: &Shape) -> u32 {
     let block = block_threads(config, shape);
     // Block mode hides its barriers behind other blocks; 1,024 threads leave each 64 registers.
-    // Thread mode keeps room for twelve warps, which leaves each thread 168.
-    let by_default = if block > 0 { 1024 } else { 384 };
+    let by_default = if block > 0 { 1024 } else { 0 };
     let wanted = config.workers_per_sm.map_or(by_default, |workers| (workers * block.max(32)).min(2048));
     wanted.max(block).max(config.block_size.unwrap_or(32))
 }

@@ -78,28 +78,25 @@ pub struct IntervalFields {
     /// From the worker's start.
     pub start_ns: u64,
     pub duration_ns: u64,
-    /// The sum of the lanes' own running times, in 1,024ths of the duration, if they were timed.
-    pub lane_share: Option<u32>,
+    /// The sum of the lanes' own running times, in 1,024ths of the duration.
+    pub lane_share: u32,
     pub tasks: u32,
     pub path: u32,
     pub resumed: bool,
     pub stolen: bool,
 }
 
-const NOT_TIMED: u32 = 0xffff;
-
 impl Interval {
     #[inline(always)]
     pub fn pack(fields: IntervalFields) -> Self {
         let IntervalFields { start_ns, duration_ns, lane_share, tasks, path, resumed, stolen } = fields;
         let kind = tasks << 10 | path << 2 | u32::from(resumed) << 1 | u32::from(stolen);
-        Self([u64::from(kind) << 48 | start_ns, u64::from(lane_share.unwrap_or(NOT_TIMED)) << 48 | duration_ns])
+        Self([u64::from(kind) << 48 | start_ns, u64::from(lane_share) << 48 | duration_ns])
     }
 
     pub fn unpack(self) -> IntervalFields {
         let [(kind, start_ns), (lane_share, duration_ns)] =
             self.0.map(|word| ((word >> 48) as u32, word & u64::MAX >> 16));
-        let lane_share = Some(lane_share).filter(|&share| share != NOT_TIMED);
         let (resumed, stolen) = (kind & 2 != 0, kind & 1 != 0);
         IntervalFields { start_ns, duration_ns, lane_share, tasks: kind >> 10, path: kind >> 2 & 0xff, resumed, stolen }
     }

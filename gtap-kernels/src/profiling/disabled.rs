@@ -12,11 +12,6 @@ use crate::sys::{Mask, PerLane};
 pub struct Recorder;
 pub struct Began;
 
-impl Began {
-    #[inline(always)]
-    pub fn start_lane(&self, _: &mut State) {}
-}
-
 impl Recorder {
     #[inline(always)]
     pub fn new(_: &Settings, _worker: u32, _tasks: u32) -> Self {

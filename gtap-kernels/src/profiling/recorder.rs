@@ -14,11 +14,9 @@ use crate::scheduler::Batch;
 use crate::scheduler::ledger::{Count, Ledger};
 use crate::sys::{self, Atomics, Global, LANES, Mask, PerLane};
 
-/// A batch shorter than this is taken to have kept all its lanes busy: timing them would cost more
-/// than it could reveal.
-const WORTH_TIMING_NS: u64 = 1_000;
-/// After this many short batches in a row, a worker stops timing lanes until it meets a long one.
-const PATIENCE: u32 = 16;
+/// A batch shorter than this many ticks is taken to have kept all its lanes busy: summing their
+/// clocks would cost more than it could reveal.
+const WORTH_SUMMING: u32 = 2_000;
 const WHOLE_LANE: u32 = 1024;
 
 /// How long one lane has waited for the others in a segment.
@@ -27,7 +25,6 @@ const WHOLE_LANE: u32 = 1024;
 /// `#[task]` therefore stamps the clock inside the loops and branches of a task's own body.
 #[derive(Default)]
 pub struct LaneClock {
-    running: bool,
     stamped: u32,
     waited: u32,
     /// Whether the lane has done nothing since its stamp.
@@ -37,14 +34,14 @@ pub struct LaneClock {
 impl LaneClock {
     #[inline(always)]
     pub fn stamp(&mut self) {
-        if self.running {
+        if sys::LANES_IN_STEP {
             (self.stamped, self.parked) = (sys::ticks(), true);
         }
     }
 
     #[inline(always)]
     pub fn rejoin(&mut self) {
-        if self.running {
+        if sys::LANES_IN_STEP {
             (self.waited, self.parked) = (self.waited_until(sys::ticks()), false);
         }
     }
@@ -58,15 +55,7 @@ impl LaneClock {
 /// The start of a batch.
 pub struct Began {
     ns: u64,
-    ticks: Option<u32>,
-}
-
-impl Began {
-    /// Starts a lane's clock, if this batch's lanes are timed.
-    #[inline(always)]
-    pub fn start_lane(&self, state: &mut State) {
-        state.lane_clock.running = self.ticks.is_some();
-    }
+    ticks: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -79,8 +68,6 @@ pub struct Recorder {
     recording: bool,
     intervals: u64,
     stolen: bool,
-    /// Short batches since the last long one.
-    short_run: u32,
     attempts: u64,
     created: u64,
     peak_live: u32,
@@ -106,7 +93,6 @@ impl Recorder {
             recording: false,
             intervals: 0,
             stolen: false,
-            short_run: 0,
             attempts: 0,
             created: 0,
             peak_live: 0,
@@ -128,21 +114,13 @@ impl Recorder {
 
     #[inline(always)]
     pub fn begin_batch(&mut self) -> Began {
-        Began { ns: sys::now_ns(), ticks: (sys::LANES_IN_STEP && self.short_run < PATIENCE).then(sys::ticks) }
+        Began { ns: sys::now_ns(), ticks: if sys::LANES_IN_STEP { sys::ticks() } else { 0 } }
     }
 
     #[inline(always)]
     pub fn end_batch(&mut self, began: Began, batch: Batch, function: u32, states: &PerLane<MaybeUninit<State>>) {
-        let ticks = began.ticks.map(|began| (began, sys::ticks()));
+        let lane_share = lane_share(began.ticks, batch.count, states);
         let duration_ns = sys::now_ns() - began.ns;
-        let is_long = sys::LANES_IN_STEP && sys::ballot(|_| duration_ns >= WORTH_TIMING_NS) != 0;
-        self.short_run = if is_long { 0 } else { PATIENCE.min(self.short_run + 1) };
-        let measured = if is_long {
-            ticks.map(|ticks| lane_share(ticks, batch.count, states))
-        } else {
-            Some(batch.count * WHOLE_LANE)
-        };
-        let lane_share = measured.unwrap_or(batch.count * WHOLE_LANE);
         self.buckets.executed += duration_ns;
         let stolen = core::mem::take(&mut self.stolen);
         if !self.recording {
@@ -153,7 +131,7 @@ impl Recorder {
             let fields = IntervalFields {
                 start_ns,
                 duration_ns,
-                lane_share: measured,
+                lane_share,
                 tasks: batch.count,
                 path: batch.path,
                 resumed: batch.resume,
@@ -190,7 +168,7 @@ impl Recorder {
     /// The next batch is of work that another worker published.
     #[inline(always)]
     pub fn note_stolen(&mut self) {
-        (self.stolen, self.short_run) = (true, 0);
+        self.stolen = true;
     }
 
     #[inline(always)]
@@ -246,8 +224,12 @@ impl Recorder {
 
 /// The sum of the lanes' own running times, in 1,024ths of the batch's.
 #[inline(always)]
-fn lane_share((began, now): (u32, u32), count: u32, states: &PerLane<MaybeUninit<State>>) -> u32 {
+fn lane_share(began: u32, count: u32, states: &PerLane<MaybeUninit<State>>) -> u32 {
+    let now = if sys::LANES_IN_STEP { sys::ticks() } else { began };
     let ticks = now.wrapping_sub(began);
+    if sys::ballot(|_| ticks >= WORTH_SUMMING) == 0 {
+        return count * WHOLE_LANE;
+    }
     let mut shares = PerLane::new(|_| 0);
     sys::first(count, |lane| {
         // SAFETY: the lane has run a segment, which starts by resetting its state.

@@ -109,7 +109,6 @@ impl<P: Tasks> Worker<P> {
             #[inline(always)]
             |lane| {
                 let (state, held) = (State::reset(&mut states[lane], batch.resume), &mut held[lane]);
-                began.start_lane(state);
                 let frame = self.fetch::<T>(batch, first + lane.index(), lane, state, &mut held.link);
                 held.home = Home::prepare::<P, T>(self.context, lane, frame);
                 let done = if P::SHAPE.is_block_mode() {

@@ -17,7 +17,7 @@ use crate::program::Tasks;
 use crate::sys;
 
 /// Ticks between a busy worker's looks at the demand.
-pub const PERIOD: u32 = 36_000;
+pub const PERIOD: u32 = 64_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
 const LONG: u32 = 60_000;
 

@@ -103,8 +103,7 @@ impl Reader<'_> {
         let mut interval = Interval::new(start_ns, start_ns + fields.duration_ns, fields.tasks as u8);
         (interval.function, interval.queue) = self.paths.get(fields.path as usize).copied().unzip();
         (interval.resumed, interval.stolen) = (Some(fields.resumed), Some(fields.stolen));
-        interval.busy_lane_ns =
-            fields.lane_share.filter(|_| self.times_lanes()).map(|share| fields.duration_ns * u64::from(share) / 1024);
+        interval.busy_lane_ns = self.times_lanes().then(|| fields.duration_ns * u64::from(fields.lane_share) / 1024);
         interval
     }
 
