@@ -36,7 +36,7 @@ Usage: cargo xtask COMMAND
   env       Print what `--features cuda` needs: eval \"$(cargo xtask env)\"
 
 Whatever is missing of rust-src, ptxas and a libcuda to link against is fetched
-into .tools/, from conda-forge or the mirror in GTAP_CONDA_CHANNEL.";
+into .tools/, with micromamba, mamba or conda; rustup can add rust-src too.";
 
 fn main() -> ExitCode {
     match run(Parser::from_env()) {
