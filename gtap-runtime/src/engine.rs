@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
 use gtap_kernels::__private::{FunctionInfo, function_name, task_of};
-use gtap_kernels::abi::{GRANULE_WORDS, Launch, Report, Settings, VALUE_WORDS};
+use gtap_kernels::abi::{GRANULE_BYTES, Launch, Report, Settings, VALUE_WORDS};
 use gtap_kernels::{Call, Program, Task};
 use parking_lot::Mutex;
 
@@ -81,7 +81,7 @@ impl Engine {
         let mut settings = plan::settings(config, &kernel.shape(), &kernel.plan())?;
         let pool = device.allocate(
             Place::Device,
-            settings.pool_granules as usize * GRANULE_WORDS as usize * 4,
+            settings.pool_granules as usize * GRANULE_BYTES as usize,
             "task memory (`memory_budget`)",
         )?;
         settings.pool = pool.address;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use bytemuck::Contiguous;
 use gtap_kernels::__private::{FunctionInfo, function_name};
-use gtap_kernels::abi::{GRANULE_WORDS, Report, Settings, Status, VALUE_WORDS};
+use gtap_kernels::abi::{GRANULE_BYTES, Report, Settings, Status, VALUE_WORDS};
 
 use crate::{Error, Fault, FaultKind, Location, Result};
 
-const GRANULE_BYTES: u64 = 4 * GRANULE_WORDS as u64;
 
 /// What one run did, and what it cost. After a fault the counts may lack the faulting worker's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ pub(crate) fn result<'a>(
     functions: &[FunctionInfo],
 ) -> Result<&'a [u32; VALUE_WORDS]> {
     let (message, [first, second]) = (text(&report.message, report.message_len), report.details);
-    let kind = match Status::from_code(report.status).unwrap_or(Status::Panic) {
+    let kind = match Status::from_integer(report.status).unwrap_or(Status::Panic) {
         Status::Completed => return Ok(&report.result),
         Status::Stopped => return Ok(&report.stop_value),
         Status::Cancelled => return Err(Error::Cancelled),

@@ -2,11 +2,10 @@
 
 use bytemuck::Zeroable;
 use bytesize::ByteSize;
-use gtap_kernels::abi::{Capacity, GRANULE_WORDS, Layout, MAX_GRANULES, Settings, Shape, control, profile};
+use gtap_kernels::abi::{Capacity, GRANULE_BYTES, GRANULE_WORDS, Layout, MAX_GRANULES, Settings, Shape, control, profile};
 
 use crate::{Config, Error, Result};
 
-const GRANULE_BYTES: u64 = 4 * GRANULE_WORDS as u64;
 /// The most workers that a packet has room to name.
 const MAX_WORKERS: u32 = 1 << 18;
 /// The least heap that is worth starting a run with.

@@ -6,7 +6,7 @@
 mod layout;
 pub mod profile;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Contiguous, Pod, Zeroable};
 
 pub use layout::{Capacity, Layout, Shape};
 pub(crate) use layout::{FrameWords, header, worker};
@@ -15,6 +15,8 @@ pub(crate) use layout::{FrameWords, header, worker};
 pub const VALUE_WORDS: usize = 64;
 /// Words in the pool's unit of allocation.
 pub const GRANULE_WORDS: u32 = 16;
+/// The same in bytes.
+pub const GRANULE_BYTES: u64 = 4 * GRANULE_WORDS as u64;
 /// The most granules that a link can address.
 pub const MAX_GRANULES: u32 = 1 << 26;
 /// The most bytes kept of a fault's file name, and of its message.
@@ -61,7 +63,7 @@ pub struct Launch {
 }
 
 /// Why a run ended. The first to be claimed stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Contiguous)]
 #[repr(u32)]
 pub enum Status {
     /// Nothing was claimed: every task finished.
@@ -79,27 +81,6 @@ pub enum Status {
     StopType,
     /// Details: the count.
     TooManyChildren,
-}
-
-impl Status {
-    pub fn from_code(code: u32) -> Option<Self> {
-        use Status::*;
-        [
-            Completed,
-            Stopped,
-            Cancelled,
-            TimedOut,
-            Panic,
-            OutOfMemory,
-            BadQueue,
-            Disagreement,
-            UnlistedTask,
-            StopType,
-            TooManyChildren,
-        ]
-        .into_iter()
-        .find(|&status| status as u32 == code)
-    }
 }
 
 /// What a run leaves at the start of the pool.

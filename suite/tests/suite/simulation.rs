@@ -130,7 +130,7 @@ impl Machine {
         // SAFETY: the pool starts with the report, and the workers have ended.
         let report = unsafe { self.pool.as_ptr().cast::<Report>().read() };
         let message = String::from_utf8_lossy(&report.message[..report.message_len as usize]);
-        assert_eq!(Status::from_code(report.status), Some(Status::Completed), "GTAP_SEED={seed}: {message}");
+        assert_eq!(report.status, Status::Completed as u32, "GTAP_SEED={seed}: {message}");
         assert_eq!(world.granules.get(), 0, "GTAP_SEED={seed}: storage was not returned");
         report
     }
