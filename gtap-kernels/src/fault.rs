@@ -113,7 +113,8 @@ pub fn relay(context: Context) {
     }
 }
 
-/// Whether the run is ending: it was cancelled, timed out, stopped, or another task faulted.
+/// Whether this task's result is no longer wanted, as when the run was cancelled, timed out or was
+/// stopped, or another task faulted.
 ///
 /// The scheduler checks this between segments. A segment that may run for long should ask now and
 /// then, and return any value when it is true: the value is not used.

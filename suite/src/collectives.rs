@@ -33,7 +33,10 @@ pub async fn collectives(block: Block, out: Cells<'_, [u32; COLUMNS]>) -> usize 
     bytes.set(thread, thread as u8);
     rest.set(thread, u64::from(own[0]) << 32);
     block.barrier();
-    let mirrored = u32::from(bytes.get(size - 1 - thread)) ^ (rest.get(size - 1 - thread) >> 32) as u32;
+    let mirror = size - 1 - thread;
+    let (from_mirror, only_mirror) = (bytes.slice(mirror..), rest.slice(mirror..=mirror));
+    assert!(from_mirror.len() == thread + 1 && only_mirror.len() == 1);
+    let mirrored = u32::from(from_mirror.get(0)) ^ (only_mirror.get(0) >> 32) as u32;
 
     let (reduced, broadcast) = (block.reduce(own, combine), block.broadcast(own, size - 2));
     let share = block.share(5..1000).sum::<usize>() as u32;

@@ -61,6 +61,9 @@ pub async fn number(mut values: Lasting<ViewMut<'_, u32>>, first: u32) {
 
 program!(pub VIEWS: sort, sort_halves, abandon_groups, number);
 
+// This compiles only if the condition removes the GPU's kernel as well as the host's constant.
+program!(#[cfg(false)] ABSENT: no_such_task);
+
 #[derive(Clone, Copy, Data)]
 pub struct Tallies<'a> {
     pub values: View<'a, i32>,
@@ -134,4 +137,19 @@ pub async fn sum_primes(limit: u32, capacity: usize) -> (usize, u32) {
     (primes.len(), primes.iter().sum())
 }
 
-program!(pub ATOMICS: tally, tally_all, keep_if_prime, sum_primes);
+#[task(each)]
+pub async fn repeat(number: u32, list: Append<'_, u32>) {
+    let places = list.reserve(number as usize);
+    (0..places.len()).for_each(|place| places.set(place, number));
+}
+
+/// Refills `list` with each number below `limit`, that many times in a row, and gives the items' sum.
+#[task]
+pub async fn sum_repeats(limit: u32, list: Append<'_, u32>) -> u32 {
+    list.clear();
+    for_each(0..limit, repeat(list)).await;
+    let items = list.items();
+    (0..items.len()).map(|index| items.get(index)).sum()
+}
+
+program!(pub ATOMICS: tally, tally_all, keep_if_prime, sum_primes, repeat, sum_repeats);

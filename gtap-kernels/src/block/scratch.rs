@@ -1,10 +1,11 @@
 //! Typed access to a block's shared memory.
 
 use core::marker::PhantomData;
+use core::ops::{Range, RangeBounds};
 
 use bytemuck::Pod;
 
-use crate::memory::pieces;
+use crate::memory::{bounds, pieces};
 use crate::sys::Local;
 
 /// Fast memory that the threads of a block share, from [`Block::scratch`](crate::Block::scratch).
@@ -76,6 +77,21 @@ impl<T: Pod> BlockScratch<T> {
     pub fn set(self, index: usize, value: T) {
         // SAFETY: the element is in bounds and aligned.
         unsafe { pieces::write_local(self.start, self.byte_of(index), value) }
+    }
+
+    /// The elements in `range`.
+    ///
+    /// # Panics
+    /// If the range is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        let Range { start, end } = bounds(range, self.len());
+        assert!(
+            start <= end && end <= self.len(),
+            "the range is outside the block's scratch: check it, or raise `block_scratch`"
+        );
+        Self { offset: self.offset + start as u32 * Self::SIZE, len: (end - start) as u32, ..self }
     }
 
     /// The first `len` elements, and the rest as elements of any type, from the next 16-byte boundary.

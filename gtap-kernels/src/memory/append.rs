@@ -7,8 +7,25 @@ use crate::Data;
 
 /// A list of fixed capacity that any number of tasks may push to, in no particular order.
 ///
-/// The host makes one from an `AppendBuffer`. A task can make one from two views, and read the
-/// items back through them once it has waited for the tasks that pushed.
+/// The host makes one from an `AppendBuffer`, and a task from two views. It holds at most 2³² − 1 items.
+///
+/// ```
+/// use gtap_kernels::{Append, for_each, task};
+///
+/// #[task(each)]
+/// async fn keep_odd(number: u32, list: Append<'_, u32>) {
+///     if number % 2 == 1 {
+///         list.push(number);
+///     }
+/// }
+///
+/// #[task]
+/// async fn count_odd(limit: u32, list: Append<'_, u32>) -> usize {
+///     list.clear();
+///     for_each(0..limit, keep_odd(list)).await;
+///     list.items().len()
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Data)]
 pub struct Append<'a, T: Pod> {
     items: Cells<'a, T>,
@@ -33,6 +50,35 @@ impl<'a, T: Pod> Append<'a, T> {
         assert!(index < self.capacity(), "the append buffer is full: make it larger");
         self.items.set(index, item);
         index
+    }
+
+    /// Adds `count` neighbouring items with one atomic, and gives them to be written. Until then
+    /// they hold what was there before.
+    ///
+    /// # Panics
+    /// If the list has no room for them.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reserve(&self, count: usize) -> Cells<'a, T> {
+        assert!(count <= self.capacity(), "the append buffer is full: make it larger");
+        let start = self.len.at(0).fetch_add(count as u32) as usize;
+        assert!(start <= self.capacity() - count, "the append buffer is full: make it larger");
+        self.items.slice(start..start + count)
+    }
+
+    /// The items so far. Wait for the tasks that add to the list first: an item is counted before
+    /// it is written.
+    #[inline(always)]
+    #[track_caller]
+    pub fn items(&self) -> Cells<'a, T> {
+        self.items.slice(..self.capacity().min(self.len.at(0).load() as usize))
+    }
+
+    /// Empties the list. An item that another task adds meanwhile may be lost or overwritten.
+    #[inline(always)]
+    #[track_caller]
+    pub fn clear(&self) {
+        self.len.at(0).store(0);
     }
 
     /// The most items that it can hold.

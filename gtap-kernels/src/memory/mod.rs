@@ -13,7 +13,7 @@ mod scratch;
 mod views;
 
 use core::marker::PhantomData;
-use core::ops::{Bound, RangeBounds};
+use core::ops::{Bound, Range, RangeBounds};
 
 pub use append::Append;
 pub use atomics::{Atomic, AtomicInteger, AtomicValue, Atomics};
@@ -25,6 +25,22 @@ pub use views::{View, ViewMut, view_from_raw, view_mut_from_raw};
 
 use crate::data::{Data, Decoder, Encoder};
 use crate::sys;
+
+/// The indices that `range` stands for among `len` elements. They may be out of bounds.
+#[inline(always)]
+pub fn bounds(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    start..end
+}
 
 /// `len` elements, borrowed for `'a`. The view that wraps it says who may touch them.
 struct Span<'a, T> {
@@ -56,16 +72,7 @@ impl<T> Span<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
-        };
+        let Range { start, end } = bounds(range, self.len);
         assert!(start <= end && end <= self.len, "the range {start}..{end} is outside a view of length {}", self.len);
         Self::new(self.start.wrapping_add(start), end - start)
     }

@@ -12,7 +12,8 @@ use crate::support::*;
 tests! {
     both: buffers_copy_both_ways, scratch_survives_waits_and_is_freed, a_view_is_lent_and_returned,
         abandoned_groups_never_run, detached_children_finish_before_the_run, atomics_lose_no_update,
-        a_task_appends_to_a_list_of_its_own, the_host_cannot_use_what_belongs_to_tasks;
+        a_task_appends_to_a_list_of_its_own, reserved_places_are_neighbours_and_read_back,
+        the_host_cannot_use_what_belongs_to_tasks;
 }
 
 pub fn random_numbers(len: usize) -> Vec<u32> {
@@ -140,6 +141,21 @@ fn atomics_lose_no_update(on: Backend) -> Result<()> {
 fn a_task_appends_to_a_list_of_its_own(on: Backend) -> Result<()> {
     let mut runtime = runtime(ATOMICS, on)?;
     assert_eq!([runtime.run(sum_primes(1000, 168))?, runtime.run(sum_primes(1000, 200))?], [(168, 76_127); 2]);
+    Ok(())
+}
+
+fn reserved_places_are_neighbours_and_read_back(on: Backend) -> Result<()> {
+    let mut runtime = runtime(ATOMICS, on)?;
+    let mut list = runtime.append_buffer((0..100).sum())?;
+    for limit in [100, 40] {
+        assert_eq!(
+            runtime.run(sum_repeats(limit, list.append()))?,
+            (0..limit).map(|number| number * number).sum::<u32>()
+        );
+        let rows = Vec::from_iter(list.to_vec()?.chunk_by(u32::eq).map(|row| row.len() as u32));
+        assert_eq!(sorted(rows), Vec::from_iter(1..limit));
+    }
+    assert!(fault_of(runtime.run(sum_repeats(101, list.append()))).task.ends_with("::repeat"));
     Ok(())
 }
 
