@@ -47,6 +47,7 @@ impl Program {
         let listing = quote!(&::gtap_kernels::__private::Listing::EMPTY #(.after(#functions))*);
         let (entry, shape) = (format_ident!("gtap_{name}"), format_ident!("gtap_{name}_shape"));
         let ptx = embedded_ptx(&entry);
+        let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         quote! {
             #[cfg(not(target_os = "cuda"))]
             #(#attributes)*
@@ -54,6 +55,7 @@ impl Program {
                 ::gtap_kernels::__private::Parts::program(#listing, ::core::stringify!(#entry), #ptx);
 
             #[cfg(target_os = "cuda")]
+            #(#conditions)*
             #[allow(non_snake_case, non_upper_case_globals)]
             const _: () = {
                 #[unsafe(no_mangle)]

@@ -16,8 +16,12 @@ pub struct Options {
 
 impl Options {
     pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
-        let mut options = Self::default();
+        let (mut options, mut seen) = (Self::default(), Vec::new());
         let parser = syn::meta::parser(|meta| {
+            if seen.contains(&meta.path.get_ident().cloned()) {
+                return Err(meta.error("this option is given twice: remove one"));
+            }
+            seen.push(meta.path.get_ident().cloned());
             match meta.path.get_ident().map(ToString::to_string).as_deref() {
                 Some("block") => options.block = true,
                 Some("each") => options.each = true,

@@ -12,6 +12,9 @@ async fn unnamed_type(_value: impl Copy) {} //~ use a type parameter
 #[task(warp)] //~ takes `block`, `queues = N`
 async fn unknown_option() {}
 
+#[task(queues = 2, queues = 3)] //~ given twice
+async fn repeated_option() {}
+
 #[task(block, queues = 2)] //~ remove `queues`
 async fn block_with_queues() {}
 
