@@ -34,6 +34,8 @@ fn a_run_can_be_printed_again_and_plotted() {
     let (table, systems) = quick_run(folder.path(), &["--backend=cpu", "--workers=2"]);
     assert!(["gtap", "rayon", "chili"].iter().all(|system| systems.iter().any(|measured| measured == system)));
     assert!(table.contains("\n| pagerank-rmat-6 | ") && table.contains("skipped, since it needs a GPU"), "{table}");
+    // The settings are read from a `Config`'s debug form, which nothing else holds still.
+    assert!(table.contains("| block_size "), "{table}");
     assert_eq!(succeed(folder.path(), &["table", "results.json"]).lines().count(), table.lines().count());
     succeed(folder.path(), &["plot", "results.json", "scaling.svg"]);
     assert_eq!(fs::read_to_string(folder.path().join("scaling.svg")).unwrap().matches("<circle").count(), 5);

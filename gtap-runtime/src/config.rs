@@ -13,7 +13,7 @@ const BUDGET_VARIABLE: &str = "GTAP_MEMORY_BUDGET";
 const DEFAULT_BUDGET: u64 = 256 << 20;
 
 /// Where tasks run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
     /// On a GPU if there is one and the `cuda` feature is on, else on the CPU.
@@ -47,6 +47,9 @@ impl FromStr for Backend {
 }
 
 /// The settings of a [`Runtime`](crate::Runtime). The defaults suit most programs.
+///
+/// A later release may retune the defaults that affect only speed, or raise those that are limits.
+/// [`Runtime::geometry`](crate::Runtime::geometry) tells what a runtime chose.
 ///
 /// ```
 /// use std::time::Duration;
@@ -136,8 +139,8 @@ impl Config {
         /// `512MiB`), or 256 MiB. Buffers, profiles and thread stacks are not counted.
         memory_budget(bytes: u64);
         /// Bytes of stack for each thread, which plain recursion inside a task uses. On a GPU it is
-        /// on top of the kernel's own frame, 768 by default (2,048 if it prints), and raises the limit of the whole CUDA
-        /// context. On the CPU it is never less than 8 MiB.
+        /// on top of the kernel's own frame, 768 by default (2,048 if it prints), and raises the limit of
+        /// the whole CUDA context. On the CPU it is never less than 8 MiB.
         stack_size(bytes: usize);
         /// Ends a run with [`Error::TimedOut`] this long after it starts. The default is never.
         timeout(limit: Duration);

@@ -32,7 +32,7 @@ impl Cpu {
             ordinal: None,
             compute_capability: None,
             sm_count: None,
-            driver: None,
+            cuda_version: None,
         };
         (Box::new(Self), info)
     }
@@ -74,7 +74,7 @@ impl Driver for Cpu {
             // SAFETY: the caller's promise.
             let _ = signal.0.set(commands.into_iter().try_for_each(|command| unsafe { execute(command) }));
         };
-        thread::Builder::new().name("gtap stream".into()).spawn(work).map_err(Error::Thread)?;
+        thread::Builder::new().name("gtap stream".into()).spawn(work).map_err(|error| Error::Thread { error })?;
         Ok(done)
     }
 
@@ -114,7 +114,7 @@ impl Fence for Done {
     }
 
     fn wait(&self) -> Result<()> {
-        self.0.wait().as_ref().copied().map_err(|error| Error::Thread(error.kind().into()))
+        self.0.wait().as_ref().copied().map_err(|error| Error::Thread { error: error.kind().into() })
     }
 
     fn device_time(&self) -> Option<Duration> {
@@ -177,6 +177,10 @@ impl CpuRun {
                     .stack_size(kernel.stack_bytes);
                 let work = move || {
                     set_fiber_stack(kernel.stack_bytes);
+                    #[cfg(target_os = "linux")]
+                    if kernel.program.shape.is_block_mode() {
+                        crate::overrun::explain_on_this_thread();
+                    }
                     // SAFETY: the caller's promise, and every worker runs.
                     all_exist.wait().then(|| unsafe { kernel.program.work(launch, worker, None) })
                 };

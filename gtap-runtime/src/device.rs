@@ -33,8 +33,8 @@ pub struct DeviceInfo {
     pub compute_capability: Option<(u32, u32)>,
     /// A GPU's multiprocessors.
     pub sm_count: Option<u32>,
-    /// The newest version of CUDA that the driver supports.
-    pub driver: Option<String>,
+    /// The newest major and minor version of CUDA that a GPU's driver supports.
+    pub cuda_version: Option<(u32, u32)>,
 }
 
 impl fmt::Display for DeviceInfo {

@@ -10,6 +10,8 @@ use gtap_profile::ExportError;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. After any error but [`Error::ContextLost`], the runtime can run again.
+///
+/// Match on the variant. The wording of a message, and of the fields that it is made from, may change.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -83,6 +85,11 @@ pub enum Error {
     #[non_exhaustive]
     Foreign { what: &'static str },
 
+    /// A buffer cannot be given back as a `cust` buffer.
+    #[error("the buffer cannot be given back: {reason}")]
+    #[non_exhaustive]
+    CannotGiveBack { reason: &'static str },
+
     /// The two sides of a copy differ in length.
     #[error("cannot copy {from} elements into {to}: give both sides the same length")]
     #[non_exhaustive]
@@ -97,8 +104,9 @@ pub enum Error {
     ViewFromReplay,
 
     /// The operating system refused a thread.
-    #[error("cannot start a thread for the CPU back end ({0}): lower `workers` or `stack_size`")]
-    Thread(std::io::Error),
+    #[error("cannot start a thread for the CPU back end ({error}): lower `workers` or `stack_size`")]
+    #[non_exhaustive]
+    Thread { error: std::io::Error },
 
     /// A profile was asked for, but the recorder is not built in.
     #[error("profiling disabled: turn on the `profiling` feature of gtap-runtime")]
@@ -154,26 +162,33 @@ pub enum FaultKind {
     #[non_exhaustive]
     Panic { message: Option<String> },
 
+    /// A call or a wait named a queue that its function does not have.
     #[error(
         "queue index {index} is out of range for a function with {queues}: raise `#[task(queues = {queues})]`, or use a lower index"
     )]
     #[non_exhaustive]
     QueueOutOfRange { index: u32, queues: u32 },
 
+    /// The threads of a block reached different waits or barriers.
     #[error(
         "the threads of a block disagree about a wait or a barrier: every thread must reach the same ones, in the same order"
     )]
-    Disagreement,
+    #[non_exhaustive]
+    Disagreement {},
 
+    /// It spawned a task that is not in the program.
     #[error(
         "it spawned `{task}`, which the program does not list: add it to the `program!`, whose tasks must all have one mode"
     )]
     #[non_exhaustive]
     UnlistedTask { task: String },
 
+    /// It gave `stop` a value of the wrong type.
     #[error("it called `stop` with a value that is not of the root task's result type")]
-    StopType,
+    #[non_exhaustive]
+    StopType {},
 
+    /// One of its waits had too many children.
     #[error("it waited for {count} children, and the limit is {}: split the loop", i32::MAX)]
     #[non_exhaustive]
     TooManyChildren { count: u64 },

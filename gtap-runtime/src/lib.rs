@@ -10,6 +10,8 @@ mod engine;
 mod error;
 mod memory;
 mod outcome;
+#[cfg(target_os = "linux")]
+mod overrun;
 mod phase;
 mod plan;
 #[cfg(feature = "profiling")]
@@ -26,6 +28,8 @@ pub use cust;
 pub use device::DeviceInfo;
 pub use error::{Error, Fault, FaultKind, Location, Result};
 pub use gtap_profile::{ExportError, ExportOptions, Exported, Profile};
+#[cfg(feature = "cuda")]
+pub use memory::HandoverError;
 pub use memory::{AppendBuffer, Buffer, PinnedBuffer, SharedValue};
 pub use outcome::Stats;
 pub use phase::Phase;

@@ -8,9 +8,8 @@ use gtap_kernels::abi::{GRANULE_BYTES, Report, Settings, Status, VALUE_WORDS};
 
 use crate::{Error, Fault, FaultKind, Location, Result};
 
-
 /// What one run did, and what it cost. After a fault the counts may lack the faulting worker's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
     /// The run's number on its runtime, from 1.
@@ -21,9 +20,10 @@ pub struct Stats {
     pub segments: u64,
     /// Scheduler cycles that ran segments: up to 32 each in thread mode, one in block mode.
     pub batches: u64,
-    /// Packets of tasks that one worker took from another.
+    /// Times that work passed from one worker to another.
     pub steals: u64,
     /// Times that a full private tier moved work to the pool.
+    #[doc(hidden)]
     pub overflows: u64,
     /// Bytes that the runtime holds for tasks: the budget.
     pub runtime_bytes: u64,
@@ -95,9 +95,9 @@ pub(crate) fn result<'a>(
         }
         Status::Panic => FaultKind::Panic { message },
         Status::BadQueue => FaultKind::QueueOutOfRange { index: first as u32, queues: second as u32 },
-        Status::Disagreement => FaultKind::Disagreement,
+        Status::Disagreement => FaultKind::Disagreement {},
         Status::UnlistedTask => FaultKind::UnlistedTask { task: function_name(&message.unwrap_or_default()) },
-        Status::StopType => FaultKind::StopType,
+        Status::StopType => FaultKind::StopType {},
         Status::TooManyChildren => FaultKind::TooManyChildren { count: first },
     };
     let task = functions.get(report.task as usize).map_or("?", |function| &function.name).into();

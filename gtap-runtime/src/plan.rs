@@ -2,7 +2,9 @@
 
 use bytemuck::Zeroable;
 use bytesize::ByteSize;
-use gtap_kernels::abi::{Capacity, GRANULE_BYTES, GRANULE_WORDS, Layout, MAX_GRANULES, Settings, Shape, control, profile};
+use gtap_kernels::abi::{
+    Capacity, GRANULE_BYTES, GRANULE_WORDS, Layout, MAX_GRANULES, Settings, Shape, control, profile,
+};
 
 use crate::{Config, Error, Result};
 

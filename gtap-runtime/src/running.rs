@@ -92,12 +92,12 @@ impl<R: Data> Graph<R> {
         Running::start(&self.engine, self.prepared.clone(), stream)
     }
 
-    /// The driver's graph, to add to one of your own as a child; `None` on the CPU back end.
+    /// The driver's `CUgraph`, to add to one of your own as a child; `None` on the CPU back end.
     ///
     /// gtap cannot see such launches: keep them apart from all other use of the runtime and of the
     /// buffers, and afterwards ask [`last_result`](Self::last_result) whether the run faulted.
     #[cfg(feature = "cuda")]
-    pub fn as_raw(&self) -> Option<cust::sys::CUgraph> {
+    pub fn as_raw(&self) -> Option<*mut std::ffi::c_void> {
         crate::cuda::raw_graph(&*self.prepared.runnable)
     }
 

@@ -155,13 +155,15 @@ impl Runtime {
     /// Takes over a `cust` buffer of this runtime's GPU, with no copy. [`Buffer::into_cust`] gives it back.
     ///
     /// Work of your own on it must have ended, or be earlier on the stream of the run that uses it.
-    /// On the CPU back end it fails, and the buffer is freed: ask for [`Backend::Cuda`](crate::Backend::Cuda).
+    ///
+    /// # Errors
+    /// If it is of another GPU, or this runtime is on the CPU. The error has the buffer.
     #[cfg(feature = "cuda")]
     pub fn adopt<T: Pod + Send + cust::memory::DeviceCopy>(
         &self,
         buffer: cust::memory::DeviceBuffer<T>,
-    ) -> Result<Buffer<T>> {
-        Buffer::adopt(&self.engine.device, buffer.as_device_ptr().as_raw(), buffer.len(), Some(Box::new(buffer)))
+    ) -> Result<Buffer<T>, crate::HandoverError<cust::memory::DeviceBuffer<T>>> {
+        Buffer::adopt(&self.engine.device, buffer)
     }
 
     /// A buffer over device memory from anywhere, with no copy. It never frees the memory.
@@ -172,7 +174,7 @@ impl Runtime {
     /// buffer, and are not otherwise used while gtap is using them.
     #[cfg(feature = "cuda")]
     pub unsafe fn adopt_raw<T: Pod>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
-        Buffer::adopt(&self.engine.device, address, len, None)
+        Buffer::adopt_raw(&self.engine.device, address, len)
     }
 }
 

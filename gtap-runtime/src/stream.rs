@@ -54,11 +54,11 @@ impl Stream<'_> {
 
 #[cfg(feature = "cuda")]
 impl Stream<'_> {
-    /// Borrows a stream of another CUDA library.
+    /// Borrows a stream of another CUDA library, from its `CUstream` or `cudaStream_t`.
     ///
     /// # Safety
     /// `stream` is a stream of the runtime's device's primary context, and outlives this.
-    pub unsafe fn from_raw(stream: cust::sys::CUstream) -> Self {
+    pub unsafe fn from_raw(stream: *mut std::ffi::c_void) -> Self {
         Self {
             raw: RawStream(stream as usize),
             is_cpu: false,
@@ -69,10 +69,10 @@ impl Stream<'_> {
         }
     }
 
-    /// The driver's handle, for launching other kernels in order with this stream's runs. It is
+    /// The driver's `CUstream`, for launching other kernels in order with this stream's runs. It is
     /// null on the CPU back end.
-    pub fn as_raw(&self) -> cust::sys::CUstream {
-        self.raw.0 as cust::sys::CUstream
+    pub fn as_raw(&self) -> *mut std::ffi::c_void {
+        self.raw.0 as *mut _
     }
 }
 
@@ -80,7 +80,7 @@ impl Stream<'_> {
 impl<'a> From<&'a cust::stream::Stream> for Stream<'a> {
     fn from(stream: &'a cust::stream::Stream) -> Self {
         // SAFETY: it is borrowed; the driver refuses a stream of another context.
-        unsafe { Self::from_raw(stream.as_inner()) }
+        unsafe { Self::from_raw(stream.as_inner().cast()) }
     }
 }
 

@@ -28,7 +28,7 @@ Usage: cargo xtask COMMAND
   demo      Profile Fibonacci on the GPU, or else the CPU, and plot its timeline
   test [STEP...] [--require STEP]
             Run every test, or only these steps: host, profiling, build, ptx,
-            install, viewers, gpu. Skipping a required step is a failure
+            driver, install, viewers, gpu. Skipping a required step is a failure
   lint [STEP...]
             Check formatting and run clippy: format, host, features, device
   bundle [--only PACKAGE,...] [--no-tests] [--no-profiling]

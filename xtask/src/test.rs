@@ -15,6 +15,7 @@ pub const STEPS: &[Step] = &[
     Step { name: "profiling", about: "the suite, with `profiling`", run: profiling },
     Step { name: "build", about: "gtap-build's tests that compile for the GPU", run: build },
     Step { name: "ptx", about: "every task package's PTX", run: ptx::check },
+    Step { name: "driver", about: "the errors of an unusable driver, against a mock", run: driver },
     Step { name: "install", about: "the tutorial, outside the checkout, from a git URL", run: install::check },
     Step { name: "viewers", about: "profiles in Chromium and Python", run: viewers },
     Step { name: "gpu", about: "the GPU tests, with and without `profiling`", run: gpu },
@@ -33,6 +34,18 @@ fn profiling(_: &Workspace) -> Result<Outcome> {
 fn build(workspace: &Workspace) -> Result<Outcome> {
     let env = vec![(tools::rust_src::VARIABLE, tools::rust_src::library()?.into())];
     run_prebuilt(workspace, "gtap-build", &Tests { args: &["--ignored"], env })
+}
+
+fn driver(_: &Workspace) -> Result<Outcome> {
+    if let Some(reason) = tools::cuda::unavailable() {
+        return Ok(Outcome::Skipped(reason));
+    }
+    cargo::command("test")
+        .args(["--package=gtap-runtime", "--features=cuda", "--test=driver"])
+        .envs(tools::cuda_env()?)
+        .env("LD_LIBRARY_PATH", tools::cuda::stub_driver_dir()?)
+        .run()?;
+    Ok(Outcome::Passed)
 }
 
 fn viewers(workspace: &Workspace) -> Result<Outcome> {

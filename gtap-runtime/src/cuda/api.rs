@@ -34,6 +34,7 @@ unsafe extern "C" {
     pub fn cuMemFree_v2(address: u64) -> i32;
     pub fn cuMemHostAlloc(address: *mut u64, bytes: usize, flags: c_uint) -> i32;
     pub fn cuMemFreeHost(address: u64) -> i32;
+    pub fn cuPointerGetAttribute(value: *mut u32, attribute: c_uint, address: u64) -> i32;
     pub fn cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemsetD32Async(address: u64, value: u32, words: usize, stream: Handle) -> i32;

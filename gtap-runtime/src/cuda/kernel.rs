@@ -1,7 +1,7 @@
 //! Loading a program's PTX, and launching it.
 
 use std::any::Any;
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -244,6 +244,6 @@ pub unsafe fn start(run: &dyn Runnable, stream: Handle) -> Result<()> {
     }
 }
 
-pub fn raw_graph(run: &dyn Runnable) -> Option<cust::sys::CUgraph> {
-    Some(as_gpu_run(run)?.graph.as_ref()?.1.handle as cust::sys::CUgraph)
+pub fn raw_graph(run: &dyn Runnable) -> Option<*mut c_void> {
+    Some(as_gpu_run(run)?.graph.as_ref()?.1.handle as *mut c_void)
 }

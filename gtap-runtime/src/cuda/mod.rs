@@ -19,8 +19,9 @@ use crate::{Backend, Config, DeviceInfo, Error, Result};
 const STREAM_NON_BLOCKING: u32 = 1;
 const EVENT_NO_TIMING: u32 = 2;
 const HOST_PORTABLE_AND_MAPPED: u32 = 3;
-/// CUDA 11.4, which has every call used here.
-const OLDEST_DRIVER: i32 = 11_040;
+const POINTER_ORDINAL: u32 = 9;
+/// The first version of CUDA that has every call used here.
+const OLDEST_DRIVER: (u32, u32) = (11, 4);
 
 struct Gpu {
     context: Arc<Context>,
@@ -40,9 +41,11 @@ pub fn open(ordinal: u32) -> Result<(Box<dyn Driver>, DeviceInfo)> {
     }
     // SAFETY: the calls only write their results.
     let (version, count): (i32, i32) = unsafe { (get!(cuDriverGetVersion())?, get!(cuDeviceGetCount())?) };
-    let driver = format!("{}.{}", version / 1000, version % 1000 / 10);
-    if version < OLDEST_DRIVER {
-        return Err(no_gpu(format!("the driver supports only CUDA {driver}; update it to one for 11.4 or later")));
+    let (major, minor) = (version as u32 / 1000, version as u32 % 1000 / 10);
+    if (major, minor) < OLDEST_DRIVER {
+        return Err(no_gpu(format!(
+            "the driver supports only CUDA {major}.{minor}; update it to one for 11.4 or later"
+        )));
     }
     if ordinal >= count as u32 {
         return Err(Error::setting("device", ordinal, format!("less than {count}, the number of GPUs")));
@@ -64,9 +67,15 @@ pub fn open(ordinal: u32) -> Result<(Box<dyn Driver>, DeviceInfo)> {
         ordinal: Some(ordinal),
         compute_capability: Some(capability),
         sm_count: Some(limits.sms),
-        driver: Some(driver),
+        cuda_version: Some((major, minor)),
     };
     Ok((Box::new(Gpu { context: Context::retain(raw)?, limits }), info))
+}
+
+/// The number of the GPU that `address` is in, if the driver knows it.
+pub fn ordinal_of(address: u64) -> Option<u32> {
+    // SAFETY: the call only writes its result, which for this attribute is 32 bits wide.
+    unsafe { get!(cuPointerGetAttribute(POINTER_ORDINAL, address)) }.ok()
 }
 
 /// A stream that does not wait for the default one. The context is current.

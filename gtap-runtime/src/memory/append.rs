@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gtap_kernels::{Append, Pod};
 
-use super::Buffer;
+use super::{Buffer, host_zeros};
 use crate::Result;
 use crate::device::Device;
 
@@ -28,10 +28,10 @@ impl<T: Pod> AppendBuffer<T> {
     /// Downloads the items, which are in no particular order.
     ///
     /// # Errors
-    /// If the device fails.
+    /// If the host has too little memory, or the device fails.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         // A push that found the list full has still counted itself.
-        let mut items = bytemuck::zeroed_vec(self.items.len().min(self.len.to_vec()?[0] as usize));
+        let mut items = host_zeros(self.items.len().min(self.len.to_vec()?[0] as usize))?;
         self.items.allocation.read(0, &mut items)?;
         Ok(items)
     }

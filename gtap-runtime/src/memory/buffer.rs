@@ -8,7 +8,7 @@ use gtap_kernels::__private::{view_from_raw, view_mut_from_raw};
 use gtap_kernels::abi::HOST_HANDLE;
 use gtap_kernels::{AtomicValue, Atomics, Cells, Pod, View, ViewMut};
 
-use super::{PinnedBuffer, bytes_of, same_length};
+use super::{PinnedBuffer, bytes_of, host_zeros, same_length};
 use crate::backend::{Command, Place};
 use crate::device::{Allocation, Device};
 use crate::{Result, Stream};
@@ -43,12 +43,13 @@ pub struct Buffer<T> {
 }
 
 impl<T: Pod> Buffer<T> {
+    /// `allocation` is as large as `len` elements.
+    pub(super) fn new(allocation: Arc<Allocation>, len: usize) -> Self {
+        Self { allocation, len, elements: PhantomData }
+    }
+
     fn uninitialised(device: &Arc<Device>, len: usize) -> Result<Self> {
-        Ok(Self {
-            allocation: device.allocate(Place::Device, bytes_of::<T>(len), "buffer")?,
-            len,
-            elements: PhantomData,
-        })
+        Ok(Self::new(device.allocate(Place::Device, bytes_of::<T>(len), "buffer")?, len))
     }
 
     pub(crate) fn zeroed(device: &Arc<Device>, len: usize) -> Result<Self> {
@@ -134,9 +135,9 @@ impl<T: Pod> Buffer<T> {
     /// Downloads the elements.
     ///
     /// # Errors
-    /// If the device fails.
+    /// If the host has too little memory, or the device fails.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = bytemuck::zeroed_vec(self.len);
+        let mut values = host_zeros(self.len)?;
         self.copy_to(&mut values)?;
         Ok(values)
     }
@@ -165,56 +166,6 @@ fn copy_async(from: &Allocation, to: &Allocation, stream: &Stream<'_>) -> Result
     let copy = Command::Copy { from: from.address, to: to.address, bytes: to.bytes };
     // SAFETY: the command touches only the two allocations.
     unsafe { to.device.submit(stream, &[from, to], vec![copy]) }.map(drop)
-}
-
-#[cfg(feature = "cuda")]
-impl<T: Pod> Buffer<T> {
-    /// Memory from elsewhere, which `owner` keeps alive.
-    pub(crate) fn adopt(
-        device: &Arc<Device>,
-        address: u64,
-        len: usize,
-        owner: Option<Box<dyn std::any::Any + Send>>,
-    ) -> Result<Self> {
-        if device.info.backend != crate::Backend::Cuda {
-            return Err(crate::Error::Foreign { what: "device pointer" });
-        }
-        if len == 0 {
-            return Self::uninitialised(device, 0);
-        }
-        Ok(Self {
-            allocation: device.register(address, bytes_of::<T>(len), crate::device::Owner::Other(owner.into())),
-            len,
-            elements: PhantomData,
-        })
-    }
-
-    /// The address of the elements, for other CUDA code, once gtap's work on them has ended.
-    ///
-    /// gtap cannot order that code against later runs: put both on one stream.
-    ///
-    /// # Errors
-    /// If the device fails.
-    pub fn device_pointer(&self) -> Result<u64> {
-        self.allocation.wait().map(|()| self.allocation.address)
-    }
-
-    /// Gives back the `cust` buffer that this one was made from, once gtap's work on it has ended.
-    ///
-    /// # Errors
-    /// This buffer, if it was not made from one, or a graph, a shared value or a run still holds it.
-    pub fn into_cust(self) -> Result<cust::memory::DeviceBuffer<T>, Self>
-    where
-        T: cust::memory::DeviceCopy,
-    {
-        let crate::device::Owner::Other(owner) = &self.allocation.owner else { return Err(self) };
-        if Arc::strong_count(&self.allocation) > 1 {
-            return Err(self);
-        }
-        // Dropping the allocation, on the way out, is what waits.
-        let taken = owner.lock().take().and_then(|owner| owner.downcast().ok());
-        taken.map(|buffer| *buffer).ok_or(self)
-    }
 }
 
 impl<T> fmt::Debug for Buffer<T> {

@@ -2,6 +2,8 @@
 
 mod append;
 mod buffer;
+#[cfg(feature = "cuda")]
+mod foreign;
 mod pinned;
 mod shared;
 
@@ -9,8 +11,10 @@ use std::sync::Arc;
 
 pub use append::AppendBuffer;
 pub use buffer::Buffer;
+#[cfg(feature = "cuda")]
+pub use foreign::HandoverError;
 use gtap_kernels::__private::Encoder;
-use gtap_kernels::Data;
+use gtap_kernels::{Data, Pod};
 pub use pinned::PinnedBuffer;
 pub use shared::SharedValue;
 
@@ -31,6 +35,12 @@ pub(crate) fn encode<T: Data>(device: &Device, value: &T, words: &mut [u32]) -> 
 fn bytes_of<T>(len: usize) -> usize {
     const { assert!(align_of::<T>() <= 256, "a buffer's elements may be aligned to at most 256 bytes") };
     len.saturating_mul(size_of::<T>())
+}
+
+/// Room on the host for a download.
+fn host_zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let bytes = bytes_of::<T>(len) as u64;
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes, purpose: "host memory to download into" })
 }
 
 fn same_length(from: usize, to: usize) -> Result<()> {

@@ -99,8 +99,8 @@ fn describe(engine: &Engine, started: &Started) -> Result<Run> {
         geometry.block_size,
     );
     let mut device = gtap_profile::Device::new(&info.name);
-    (device.compute_capability, device.sm_count, device.driver) =
-        (info.compute_capability, info.sm_count, info.driver.clone());
+    (device.compute_capability, device.sm_count) = (info.compute_capability, info.sm_count);
+    device.driver = info.cuda_version.map(|(major, minor)| format!("{major}.{minor}"));
     (run.id, run.device) = (started.id, Some(device));
     run.backend = Some(if info.backend == crate::Backend::Cuda { Backend::Cuda } else { Backend::Cpu });
     let (offset, step) = calibrate(engine)?;

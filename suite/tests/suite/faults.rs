@@ -14,6 +14,7 @@ tests! {
     both: each_fault_names_its_task_line_and_cause, a_full_append_list_faults, threads_that_disagree_fault,
         running_out_of_task_memory_names_the_budget, a_fault_in_a_replay_is_reported,
         a_larger_stack_holds_deep_recursion, overrunning_the_stack_names_the_setting;
+    cpu: overrunning_a_block_threads_stack_names_the_setting;
 }
 
 /// A misstep, what the line at fault holds, and what the error says.
@@ -74,7 +75,11 @@ fn threads_that_disagree_fault(on: Backend) -> Result<()> {
         for dissent in [Return, SkipBarrier, OtherBarrier, SkipWait, OtherWait, Panic] {
             let fault = fault_of(runtime.run(disagree(dissenter, dissent)));
             assert_eq!(fault.task, "gtap_suite::collectives::disagree");
-            assert_eq!(fault.kind == FaultKind::Disagreement, dissent != Panic, "{dissenter}, {dissent:?}: {fault}");
+            assert_eq!(
+                matches!(fault.kind, FaultKind::Disagreement { .. }),
+                dissent != Panic,
+                "{dissenter}, {dissent:?}: {fault}"
+            );
             assert_eq!(runtime.run(disagree(dissenter, None))?, 4);
         }
     }
@@ -145,5 +150,18 @@ fn overrunning_the_stack_names_the_setting(on: Backend) -> Result<()> {
     });
     assert!(String::from_utf8_lossy(&output.stderr).contains("stack_size"), "{output:?}");
     assert_eq!(output.status.success(), on == Backend::Cuda, "{output:?}");
+    Ok(())
+}
+
+fn overrunning_a_block_threads_stack_names_the_setting(on: Backend) -> Result<()> {
+    use gtap_suite::trouble::block::{PROGRAM, leaves};
+
+    let output = in_child(on, &[], || {
+        let mut runtime = runtime(PROGRAM, on)?;
+        let mut cells = runtime.zeroed(1)?;
+        runtime.run(leaves(0, Misstep::Recurse(10_000_000), cells.cells())).map(drop)
+    });
+    let is_explained = String::from_utf8_lossy(&output.stderr).contains("raise `stack_size`");
+    assert!(!output.status.success() && is_explained == cfg!(target_os = "linux"), "{output:?}");
     Ok(())
 }

@@ -31,11 +31,12 @@ fn a_cust_buffer_and_stream_are_used_in_place(on: Backend) -> Result<()> {
     let running = runtime.launch(sort(buffer.view_mut()), &Stream::from(&stream))?;
     stream.synchronize().unwrap();
     assert!(running.is_finished());
-    let buffer = buffer.into_cust().expect_err("the run still holds it");
+    let buffer = buffer.into_cust().expect_err("the run still holds it").buffer;
     running.wait()?;
     let own = buffer.into_cust().unwrap();
     assert_eq!((own.as_device_ptr().as_raw(), own.as_host_vec().unwrap()), (address, sorted(values)));
-    assert!(runtime.zeroed::<u32>(1)?.into_cust().is_err());
+    assert_refused(runtime.zeroed::<u32>(1)?.into_cust().map_err(Error::from), &["`Runtime::adopt`"]);
+    assert!(runtime.adopt(DeviceBuffer::<u32>::from_slice(&[]).unwrap())?.into_cust()?.is_empty());
     Ok(())
 }
 
@@ -62,10 +63,10 @@ fn a_raw_graph_launches_by_hand(on: Backend) -> Result<()> {
     unsafe {
         let codes = [
             sys::cuGraphCreate(&raw mut outer, 0),
-            sys::cuGraphAddChildGraphNode(&raw mut node, outer, ptr::null(), 0, graph.as_raw().unwrap()),
+            sys::cuGraphAddChildGraphNode(&raw mut node, outer, ptr::null(), 0, graph.as_raw().unwrap().cast()),
             sys::cuGraphInstantiate_v2(&raw mut executable, outer, ptr::null_mut(), ptr::null_mut(), 0),
-            sys::cuGraphLaunch(executable, stream.as_raw()),
-            sys::cuStreamSynchronize(stream.as_raw()),
+            sys::cuGraphLaunch(executable, stream.as_raw().cast()),
+            sys::cuStreamSynchronize(stream.as_raw().cast()),
             sys::cuGraphExecDestroy(executable),
             sys::cuGraphDestroy(outer),
         ];
@@ -81,7 +82,7 @@ fn a_capturing_stream_is_refused(on: Backend) -> Result<()> {
     // SAFETY: the stream is live, and the capture is ended.
     unsafe {
         assert_eq!(sys::cuStreamBeginCapture_v2(stream.as_inner(), mode), CUDA_SUCCESS);
-        let result = runtime.launch(sort(buffer.view_mut()), &Stream::from_raw(stream.as_inner()));
+        let result = runtime.launch(sort(buffer.view_mut()), &Stream::from_raw(stream.as_inner().cast()));
         assert!(matches!(result, Err(Error::StreamIsCapturing)), "{result:?}");
         assert_eq!(sys::cuStreamEndCapture(stream.as_inner(), &raw mut graph), CUDA_SUCCESS);
         assert_eq!(sys::cuGraphDestroy(graph), CUDA_SUCCESS);

@@ -7,7 +7,7 @@ use crate::support::*;
 
 tests! {
     both: bad_settings_are_refused, the_budget_comes_from_the_environment, auto_says_what_it_chose;
-    cpu: without_a_gpu_the_error_has_the_fix;
+    cpu: without_a_gpu_the_error_has_the_fix, a_stack_that_cannot_be_had_is_an_error;
     gpu: a_grid_that_does_not_fit_is_refused, reserved_multiprocessors_get_no_block, bad_ptx_comes_with_the_drivers_log,
         memory_of_another_back_end_is_refused, workers_per_sm_bounds_the_grid;
 }
@@ -62,6 +62,14 @@ fn without_a_gpu_the_error_has_the_fix(on: Backend) -> Result<()> {
         Ok(())
     });
     assert!(output.status.success(), "{output:?}");
+    Ok(())
+}
+
+fn a_stack_that_cannot_be_had_is_an_error(on: Backend) -> Result<()> {
+    for bytes in [1 << 60, usize::MAX] {
+        let run = || Runtime::new(thread::PROGRAM, config(on).stack_size(bytes))?.run(thread::fib(2));
+        assert_refused(run(), &["stack_size"]);
+    }
     Ok(())
 }
 

@@ -96,7 +96,7 @@ fn empty_results(runtime: &Runtime) -> Results {
         device: device.name.clone(),
         backend: device.backend.to_string(),
         driver: device.ordinal.and_then(|_| driver_version()),
-        cuda: device.driver.clone(),
+        cuda: device.cuda_version.map(|(major, minor)| format!("{major}.{minor}")),
         cores: rayon::current_num_threads(),
         profiling: !matches!(runtime.profile(), Err(Error::ProfilingDisabled)),
         rows: Vec::new(),
