@@ -1,31 +1,24 @@
-//! The profile of a gtap run: its data model and files, and the analyses and pictures of the
-//! `gtap-profile` command. Nothing here needs a GPU.
+//! The profile of a gtap run: its files, and the analyses and pictures of the `gtap-profile`
+//! command. Nothing here needs a GPU.
 //!
-//! A [`Profile`] is a list of [`Run`]s, a run a list of [`Worker`]s, and a worker's time a list of
-//! [`Interval`]s. The runtime fills one in and calls [`Profile::export`]; `Profile::read` brings it
-//! back, and an `Analysis` says where a run's time went.
+//! A [`Profile`] holds one or more runs. It comes from `Runtime::profile`, or from a directory by
+//! `Profile::read`, and an `Analysis` says where one run's time went.
 //!
 //! ```
 //! # #[cfg(feature = "analysis")] {
-//! use gtap_profile::{Analysis, Cause, Interval, Mode, Profile, Run, Worker};
+//! use gtap_profile::{Analysis, Cause, Profile};
 //!
-//! // Four blocks work for 1 ms, and then one goes on alone.
-//! let mut run = Run::new(Mode::Block, 4, 128);
-//! run.workers = vec![Worker::default(); 4];
-//! for worker in &mut run.workers {
-//!     worker.intervals.push(Interval::new(0, 1_000_000, 1));
-//! }
-//! run.workers[0].intervals.push(Interval::new(1_001_000, 5_000_000, 1));
-//!
-//! let profile = Profile::new(vec![run]);
+//! let profile = Profile::read("tests/fixtures/h100-thread").unwrap();
 //! let report = Analysis::new(&profile).unwrap().report();
-//! assert_eq!(report.causes().next().unwrap().0, Cause::Tail);
+//! assert_eq!(report.causes().next().unwrap().0, Cause::TooLittleParallelism);
 //! # }
 //! ```
 //!
+//! For single intervals, read the exported CSV files.
+//!
 //! # Features
 //!
-//! All are on by default. With none, the crate is the data model and the exporter.
+//! All are on by default. With none, the crate only exports.
 //!
 //! | Feature | Adds |
 //! | --- | --- |
@@ -56,13 +49,20 @@ mod read;
 mod stats;
 
 #[cfg(feature = "analysis")]
-pub use analysis::{Analysis, Cause, Comparison, Quality, Report, Summary, Timeline, View};
+pub use analysis::{Analysis, Cause, Comparison, Quality, Region, Report, Summary, Timeline};
 pub use export::{ExportError, ExportOptions, Exported};
-pub use model::{
-    Backend, Bucket, ClockOffset, Device, FunctionTotals, HostPhase, Inconsistency, Interval, IntervalIter, Intervals,
-    Mode, Outcome, Profile, RangeSpan, Run, Worker,
-};
+pub use model::Profile;
+use model::*;
 #[cfg(feature = "plot")]
-pub use plot::{ColorBy, ImageFormat, PlotOptions};
+pub use plot::{ColorBy, GroupBy, ImageFormat, PlotOptions};
 #[cfg(feature = "analysis")]
 pub use read::ReadError;
+
+/// What `gtap-runtime` fills a profile in with. It is not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::model::{
+        Backend, Bucket, ClockOffset, Device, FunctionTotals, HostPhase, Interval, Intervals, Mode, Outcome, RangeSpan,
+        Run, Worker,
+    };
+}

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::bins::Bins;
+use super::region::Selection;
 use super::span::{Span, bucket_spans};
 use super::totals::{Totals, lane_use, lanes_run_together};
 use super::unrecorded::stretches;
-use super::view::Selection;
 use crate::{Run, Worker};
 
 /// Without time buckets, a gap between intervals up to this long is taken for scheduling.

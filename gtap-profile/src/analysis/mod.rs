@@ -5,6 +5,7 @@ pub(crate) mod bins;
 pub(crate) mod compare;
 pub(crate) mod page;
 mod quality;
+pub(crate) mod region;
 mod report;
 mod shape;
 pub(crate) mod span;
@@ -13,7 +14,6 @@ pub(crate) mod text;
 mod timeline;
 pub(crate) mod totals;
 pub(crate) mod unrecorded;
-pub(crate) mod view;
 
 use std::sync::OnceLock;
 
@@ -21,13 +21,13 @@ use activity::Activity;
 pub use compare::Comparison;
 use page::Paging;
 pub use quality::Quality;
+pub use region::Region;
+use region::Selection;
 pub use report::{Cause, Report};
 use span::Span;
 pub use summary::Summary;
 pub use timeline::Timeline;
 use totals::RunTotals;
-use view::Selection;
-pub use view::View;
 
 use crate::{Backend, Mode, Profile, Run};
 
@@ -76,6 +76,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Keeps at most `limit` items of each list in the results, after skipping `offset`.
+    #[doc(hidden)]
     #[must_use]
     pub fn page(self, offset: usize, limit: usize) -> Self {
         Self { paging: Paging { offset, limit }, ..self }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, ValueEnum};
 
-use crate::View;
+use crate::Region;
 
 /// Summarises, explains and draws the profiles that gtap and GTaP export. Needs no GPU.
 #[derive(Parser)]
@@ -99,8 +99,8 @@ pub(super) struct Plot {
     #[arg(long, value_enum, default_value_t = Picture::Png)]
     pub format: Picture,
     /// What the timeline's colours say
-    #[arg(long, alias = "colour", value_enum, default_value_t = Colors::Batch)]
-    pub color: Colors,
+    #[arg(long, value_enum, default_value_t = Colors::Batch)]
+    pub color_by: Colors,
     /// What orders the timeline's rows
     #[arg(long, value_enum, default_value_t = Rows::Worker)]
     pub group_by: Rows,
@@ -159,9 +159,9 @@ pub(super) struct Zoom {
 }
 
 impl Zoom {
-    pub fn view(&self) -> View {
-        let view = View::default().from(self.from.unwrap_or_default()).to(self.to.unwrap_or(Duration::MAX));
-        self.workers.iter().cloned().fold(view, View::workers)
+    pub fn region(&self) -> Region {
+        let region = Region::default().start(self.from.unwrap_or_default()).end(self.to.unwrap_or(Duration::MAX));
+        self.workers.iter().cloned().fold(region, Region::workers)
     }
 }
 

@@ -19,7 +19,7 @@ use serde::Serialize;
 
 use crate::analysis::page::Paging;
 use crate::read::Source;
-use crate::{Analysis, ColorBy, Comparison, ImageFormat, PlotOptions};
+use crate::{Analysis, ColorBy, Comparison, GroupBy, ImageFormat, PlotOptions};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -59,7 +59,7 @@ fn report(arguments: &Report) -> Outcome {
     let output = &arguments.printed.output;
     with_analysis(&arguments.printed.input, |analysis| {
         if let Some(path) = &arguments.html {
-            write_file(path, |file| analysis.write_html(&arguments.zoom.view(), file))?;
+            write_file(path, |file| analysis.write_html(&arguments.zoom.region(), file))?;
             eprintln!("wrote {}", path.display());
         }
         show(&analysis.page(output.offset, output.limit).report(), output)
@@ -73,12 +73,11 @@ fn compare(Compare { a, b, output }: &Compare) -> Outcome {
 }
 
 fn plot(arguments: &Plot) -> Outcome {
-    let options = PlotOptions {
-        format: if arguments.format == Picture::Svg { ImageFormat::Svg } else { ImageFormat::Png },
-        color_by: if arguments.color == Colors::Function { ColorBy::Function } else { ColorBy::BatchSize },
-        group_by_sm: arguments.group_by == Rows::Sm,
-        view: arguments.zoom.view(),
-    };
+    let options = PlotOptions::default()
+        .format(if arguments.format == Picture::Svg { ImageFormat::Svg } else { ImageFormat::Png })
+        .color_by(if arguments.color_by == Colors::Function { ColorBy::Function } else { ColorBy::BatchSize })
+        .group_by(if arguments.group_by == Rows::Sm { GroupBy::Sm } else { GroupBy::Worker })
+        .region(arguments.zoom.region());
     with_analysis(&arguments.input, |analysis| {
         let paths = analysis.plot(arguments.out.as_ref().unwrap_or(&arguments.input.directory), &options)?;
         paths.iter().try_for_each(|path| print(format!("{}\n", path.display())))
@@ -90,7 +89,7 @@ fn export(Export { input, format: Trace::Perfetto, out, zoom }: &Export) -> Outc
         Some(id) => load::one_run(&input.directory, Some(id), &Bar::new())?,
         None => Source::open(&input.directory, &Bar::new())?.all_runs()?,
     };
-    write_file(out, |file| profile.write_perfetto(&zoom.view(), file))?;
+    write_file(out, |file| profile.write_perfetto(&zoom.region(), file))?;
     print(format!("{}\n", out.display()))
 }
 

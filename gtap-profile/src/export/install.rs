@@ -52,7 +52,7 @@ fn check_room(directory: &Path, overwrite: bool) -> Result<(), ExportError> {
     }
     existing.extend(directory.join(COMMITTED).exists().then(|| COMMITTED.into()));
     match existing.first() {
-        Some(file) if !overwrite => Err(ExportError::AlreadyExists(directory.join(file))),
+        Some(file) if !overwrite => Err(ExportError::AlreadyExists { path: directory.join(file) }),
         _ => Ok(()),
     }
 }
@@ -173,7 +173,7 @@ mod tests {
             }
 
             let options = ExportOptions::new(&directory);
-            assert!(matches!(next.export(&options), Err(ExportError::AlreadyExists(_))));
+            assert!(matches!(next.export(&options), Err(ExportError::AlreadyExists { .. })));
             next.export(&options.overwrite(true)).unwrap();
             assert_eq!(Profile::read(&directory).unwrap(), next);
             assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);

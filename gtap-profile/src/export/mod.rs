@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::format::{AGGREGATES, INTERVALS, METADATA};
-use crate::{Inconsistency, Profile, Run};
+use crate::{Profile, Run};
 
 /// Where and how to export. The default is `./profile`, no label, and no overwriting.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,8 +71,12 @@ pub struct Exported {
 #[non_exhaustive]
 pub enum ExportError {
     /// The label is empty, too long, or has a character that is not allowed.
-    #[error("invalid profile label {0:?}: use 1 to 128 of A-Z a-z 0-9 . _ -")]
-    InvalidLabel(String),
+    #[error("invalid profile label {label:?}: use 1 to 128 of A-Z a-z 0-9 . _ -")]
+    #[non_exhaustive]
+    InvalidLabel {
+        /// The label as it was given.
+        label: String,
+    },
     /// The path cannot name a directory.
     #[error("invalid profile directory {path:?}: {reason}")]
     #[non_exhaustive]
@@ -82,15 +86,23 @@ pub enum ExportError {
         /// What is wrong with it.
         reason: &'static str,
     },
-    /// This file of an earlier profile is in the way.
-    #[error("{} already exists: allow overwriting, choose another directory, or put %i in its name", .0.display())]
-    AlreadyExists(PathBuf),
+    /// A file of an earlier profile is in the way.
+    #[error("{} already exists: allow overwriting, choose another directory, or put %i in its name", path.display())]
+    #[non_exhaustive]
+    AlreadyExists {
+        /// That file.
+        path: PathBuf,
+    },
     /// No interval was recorded.
     #[error("no profile data to export: run a task first, with any recording delay shorter than the run")]
     NoData,
-    /// The profile fails [`Profile::check`].
-    #[error("the profile is inconsistent: {0}")]
-    Inconsistent(Inconsistency),
+    /// The recording contradicts itself, so its files could not be read back.
+    #[error("the profile is inconsistent: {reason}")]
+    #[non_exhaustive]
+    Inconsistent {
+        /// Where, and how.
+        reason: String,
+    },
     /// The file system refused.
     #[error("cannot write {}: {error}", path.display())]
     #[non_exhaustive]
@@ -116,18 +128,15 @@ impl Profile {
     /// new one, never as a mixture.
     ///
     /// ```
-    /// use gtap_profile::{ExportOptions, Interval, Mode, Profile, Run, Worker};
-    ///
-    /// let mut worker = Worker::default();
-    /// worker.intervals.push(Interval::new(1_000, 1_250, 32));
-    /// let mut run = Run::new(Mode::Thread, 1, 32);
-    /// run.workers.push(worker);
+    /// # #[cfg(feature = "analysis")] {
+    /// use gtap_profile::{ExportOptions, Profile};
     ///
     /// let scratch = tempfile::tempdir()?;
     /// let options = ExportOptions::new(scratch.path().join("fib-%i")).label("fib");
-    /// let exported = Profile::new(vec![run]).export(&options)?;
+    /// let exported = Profile::read("tests/fixtures/gtap-v2-thread")?.export(&options)?;
     /// assert!(exported.directory.ends_with("fib-1"));
-    /// assert_eq!(exported.recorded_intervals, 1);
+    /// assert_eq!(exported.recorded_intervals, 5);
+    /// # }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn export(&self, options: &ExportOptions) -> Result<Exported, ExportError> {
@@ -138,7 +147,7 @@ impl Profile {
         if recorded_intervals == 0 {
             return Err(ExportError::NoData);
         }
-        self.check().map_err(ExportError::Inconsistent)?;
+        self.check().map_err(|reason| ExportError::Inconsistent { reason })?;
 
         let directory = pattern.create()?;
         install::replace(&directory, options.overwrite, |staging| files::write(self, label, staging))
@@ -159,5 +168,5 @@ fn check_label(label: &str) -> Result<(), ExportError> {
     if (1..=128).contains(&label.len()) && label.bytes().all(allowed) {
         return Ok(());
     }
-    Err(ExportError::InvalidLabel(label.to_owned()))
+    Err(ExportError::InvalidLabel { label: label.to_owned() })
 }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use crate::analysis::region::Selection;
 use crate::analysis::span::Span;
 use crate::analysis::unrecorded::{Stretch, stretches};
-use crate::analysis::view::Selection;
 use crate::{Analysis, Interval};
 
 /// About how many blocks a page holds.

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::{Analysis, Mode, Report, View};
+use crate::{Analysis, Mode, Region, Report};
 
 /// All that the page shows. Its script puts every string in place as text, never as markup.
 #[derive(Serialize)]
@@ -22,10 +22,10 @@ struct Data<'a> {
 }
 
 impl Analysis<'_> {
-    /// Writes the report and the summary as one offline page, with a timeline of `view` that zooms
-    /// and shows details on hover. An empty view is [`InvalidInput`](io::ErrorKind::InvalidInput).
-    pub fn write_html(&self, view: &View, mut out: impl Write) -> io::Result<()> {
-        let selection = view.select(self.run, self.span)?;
+    /// Writes the report and the summary as one offline page, with a timeline of `region` that zooms
+    /// and shows details on hover. An empty region is [`InvalidInput`](io::ErrorKind::InvalidInput).
+    pub fn write_html(&self, region: &Region, mut out: impl Write) -> io::Result<()> {
+        let selection = region.select(self.run, self.span)?;
         let data = Data {
             heading: self.heading(),
             unit: self.unit(),

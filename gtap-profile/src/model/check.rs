@@ -4,40 +4,24 @@ use std::collections::HashSet;
 
 use super::{Interval, Profile, Run, Worker};
 
-/// A broken invariant, found by [`Profile::check`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Inconsistency(String);
-
 impl Profile {
     /// Checks that each worker's intervals are ordered and never overlap, that nothing ends before
     /// it starts, that batch sizes fit the mode, that every index has a name, and that the runs'
     /// ids differ.
-    ///
-    /// ```
-    /// use gtap_profile::{Interval, Mode, Profile, Run, Worker};
-    ///
-    /// let mut worker = Worker::default();
-    /// worker.intervals.push(Interval::new(0, 100, 32));
-    /// worker.intervals.push(Interval::new(90, 200, 32));
-    /// let mut run = Run::new(Mode::Thread, 1, 32);
-    /// run.workers.push(worker);
-    /// let error = Profile::new(vec![run]).check().unwrap_err();
-    /// assert!(error.to_string().contains("overlaps"));
-    /// ```
-    pub fn check(&self) -> Result<(), Inconsistency> {
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), String> {
         let mut ids = HashSet::new();
         for run in &self.runs {
             if !ids.insert(run.id) {
-                return Err(Inconsistency(format!("two runs have the id {}", run.id)));
+                return Err(format!("two runs have the id {}", run.id));
             }
             for (index, worker) in run.workers.iter().enumerate() {
                 check_worker(run, worker)
-                    .map_err(|cause| Inconsistency(format!("run {}, {} {index}: {cause}", run.id, run.mode.unit())))?;
+                    .map_err(|cause| format!("run {}, {} {index}: {cause}", run.id, run.mode.unit()))?;
             }
         }
         match self.host_phases.iter().find(|phase| phase.end_ns < phase.start_ns) {
-            Some(phase) => Err(Inconsistency(format!("host phase {:?} ends before it starts", phase.name))),
+            Some(phase) => Err(format!("host phase {:?} ends before it starts", phase.name)),
             None => Ok(()),
         }
     }

@@ -41,7 +41,7 @@ impl Interval {
 /// A list of intervals, packed to about ten bytes each.
 ///
 /// ```
-/// use gtap_profile::{Interval, Intervals};
+/// use gtap_profile::__private::{Interval, Intervals};
 ///
 /// let mut intervals = Intervals::default();
 /// intervals.push(Interval::new(100, 350, 32));

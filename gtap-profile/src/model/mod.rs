@@ -6,10 +6,9 @@ mod intervals;
 mod run;
 mod worker;
 
-pub use check::Inconsistency;
 #[cfg(feature = "analysis")]
 pub(crate) use check::{check_index, check_interval};
-pub use intervals::{Interval, IntervalIter, Intervals};
+pub use intervals::{Interval, Intervals};
 pub use run::{Backend, ClockOffset, Device, Mode, Outcome, Run};
 pub use worker::{Bucket, FunctionTotals, RangeSpan, Worker};
 
@@ -18,17 +17,31 @@ pub use worker::{Bucket, FunctionTotals, RangeSpan, Worker};
 #[non_exhaustive]
 pub struct Profile {
     /// The label it was exported with.
+    #[doc(hidden)]
     pub label: Option<String>,
     /// The runs, oldest first, each with an id of its own.
+    #[doc(hidden)]
     pub runs: Vec<Run>,
     /// The host's phases, in any order.
+    #[doc(hidden)]
     pub host_phases: Vec<HostPhase>,
 }
 
 impl Profile {
     /// A profile of these runs, oldest first.
+    #[doc(hidden)]
     pub fn new(runs: Vec<Run>) -> Self {
         Self { runs, ..Self::default() }
+    }
+
+    /// The label that it was exported with, if it was read from files.
+    pub fn label(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// The ids of its runs, oldest first. A run's id is its number on its runtime.
+    pub fn run_ids(&self) -> impl Iterator<Item = u64> {
+        self.runs.iter().map(|run| run.id)
     }
 }
 

@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use writer::{Slice, TraceWriter, Track};
 
 use crate::analysis::activity::Activity;
+use crate::analysis::region::Selection;
 use crate::analysis::span::Span;
 use crate::analysis::text;
 use crate::analysis::unrecorded::stretches;
-use crate::analysis::view::Selection;
-use crate::{Analysis, Interval, Profile, View};
+use crate::{Analysis, Interval, Profile, Region};
 
 /// The most intervals and ranges in a trace, each of which takes about 100 bytes.
 const MOST_SLICES: usize = 5_000_000;
@@ -22,22 +22,22 @@ const MOST_SLICES: usize = 5_000_000;
 const SAMPLES: usize = 1000;
 
 impl Profile {
-    /// Writes `view` of each run, and the host's phases, as a trace for <https://ui.perfetto.dev>.
+    /// Writes `region` of each run, and the host's phases, as a trace for <https://ui.perfetto.dev>.
     ///
-    /// A view that is empty in every run, or holds over 5 million intervals and ranges, is
+    /// A region that is empty in every run, or holds over 5 million intervals and ranges, is
     /// [`InvalidInput`](io::ErrorKind::InvalidInput).
     ///
     /// ```
-    /// use gtap_profile::{Profile, View};
+    /// use gtap_profile::{Profile, Region};
     ///
     /// let mut trace = Vec::new();
     /// let profile = Profile::read("tests/fixtures/gtap-v2-thread")?;
-    /// profile.write_perfetto(&View::default().workers(0..=1), &mut trace)?;
+    /// profile.write_perfetto(&Region::default().workers(0..=1), &mut trace)?;
     /// assert!(!trace.is_empty());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn write_perfetto(&self, view: &View, out: impl Write) -> io::Result<()> {
-        let parts = self.parts(view)?;
+    pub fn write_perfetto(&self, region: &Region, out: impl Write) -> io::Result<()> {
+        let parts = self.parts(region)?;
         let slices: usize = parts.iter().map(Part::slices).sum();
         if slices > MOST_SLICES {
             let [slices, most] = [slices, MOST_SLICES].map(|count| text::count(count as u64));
@@ -52,11 +52,11 @@ impl Profile {
         trace.finish()
     }
 
-    /// The runs that have anything in view.
-    fn parts(&self, view: &View) -> io::Result<Vec<Part<'_>>> {
+    /// The runs that have anything in the region.
+    fn parts(&self, region: &Region) -> io::Result<Vec<Part<'_>>> {
         let (mut parts, mut refusal) = (Vec::new(), None);
         for analysis in self.runs.iter().map(|run| Analysis::of(self, run)) {
-            match view.select(analysis.run, analysis.span) {
+            match region.select(analysis.run, analysis.span) {
                 Ok(selection) => parts.push(Part { analysis, selection }),
                 Err(error) => refusal = Some(error),
             }
@@ -81,7 +81,7 @@ impl Profile {
     }
 }
 
-/// What is in view of one run.
+/// The part of one run that is in the region.
 struct Part<'a> {
     analysis: Analysis<'a>,
     selection: Selection,

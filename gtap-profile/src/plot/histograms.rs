@@ -3,9 +3,9 @@
 use super::figure::Figure;
 use super::palette::{Color, EXECUTING, SCHEDULING};
 use super::panel::Panel;
+use crate::analysis::region::Selection;
 use crate::analysis::span::Span;
 use crate::analysis::text;
-use crate::analysis::view::Selection;
 use crate::{Analysis, Mode};
 
 /// Bars for each power of ten of duration.

@@ -3,6 +3,7 @@
 mod coloring;
 mod figure;
 mod histograms;
+mod options;
 mod palette;
 mod panel;
 mod render;
@@ -14,50 +15,16 @@ mod utilization;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub use options::{ColorBy, GroupBy, ImageFormat, PlotOptions};
+
+use crate::Analysis;
 use crate::analysis::activity::Activity;
-use crate::{Analysis, View};
-
-/// What to draw. The default is the whole run as PNG, coloured by batch size.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PlotOptions {
-    /// The files' format.
-    pub format: ImageFormat,
-    /// What the timeline's colours say.
-    pub color_by: ColorBy,
-    /// Whether the timeline orders its rows by SM, rather than by worker id.
-    pub group_by_sm: bool,
-    /// The workers and the time to draw.
-    pub view: View,
-}
-
-/// The format of a picture's file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ImageFormat {
-    /// Pixels.
-    #[default]
-    Png,
-    /// Text and axes as vectors, around the data as pixels.
-    Svg,
-}
-
-/// What the colour of executing time says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ColorBy {
-    /// The tasks in the batch. Block mode has no batches, and shows the task function instead.
-    #[default]
-    BatchSize,
-    /// The task function.
-    Function,
-}
 
 impl Analysis<'_> {
     /// Writes `timeline`, `utilization` and `histograms` into a directory, which is created if need
-    /// be, and gives their paths in that order.
+    /// be, and gives their paths in that order. A later release may add pictures after them.
     ///
-    /// An empty view, or options that need what was not recorded, are
+    /// An empty region, or options that need what was not recorded, are
     /// [`InvalidInput`](io::ErrorKind::InvalidInput).
     ///
     /// ```
@@ -71,8 +38,8 @@ impl Analysis<'_> {
     /// ```
     pub fn plot(&self, directory: impl AsRef<Path>, options: &PlotOptions) -> io::Result<Vec<PathBuf>> {
         self.check_recorded(options)?;
-        let mut selection = options.view.select(self.run, self.span)?;
-        if options.group_by_sm {
+        let mut selection = options.region.select(self.run, self.span)?;
+        if options.group_by == GroupBy::Sm {
             selection.workers.sort_by_key(|&id| self.run.workers[id].sm);
         }
         let activity = Activity::of(self.run, self.span, &selection, panel::COLUMNS);
@@ -101,7 +68,7 @@ impl Analysis<'_> {
         if options.color_by == ColorBy::Function && self.run.function_names.is_empty() {
             return refuse("this profile did not record task functions; colour by batch size instead");
         }
-        if options.group_by_sm && self.run.workers.iter().all(|worker| worker.sm.is_none()) {
+        if options.group_by == GroupBy::Sm && self.run.workers.iter().all(|worker| worker.sm.is_none()) {
             return refuse(
                 "this profile did not record SMs (the CPU back end and GTaP have none); leave its rows by worker",
             );

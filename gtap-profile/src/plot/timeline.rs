@@ -5,7 +5,7 @@ use super::figure::Figure;
 use super::palette::{DROPPED_BUSY, DROPPED_IDLE, DROPPED_UNKNOWN, EXECUTING, IDLE, PAPER, hatched, mix};
 use super::panel::{Legend, Panel, Tick, round_counts};
 use super::stack::{Layer, stack};
-use super::{PlotOptions, row};
+use super::{GroupBy, PlotOptions, row};
 use crate::Analysis;
 use crate::analysis::activity::Activity;
 
@@ -15,7 +15,8 @@ pub(super) fn draw(analysis: &Analysis, options: &PlotOptions, workers: &[usize]
     let mut figure = Figure::titled(analysis.heading());
     let folded = workers.len().div_ceil(MOST_ROWS);
     let rows = workers.len().div_ceil(folded);
-    let mut title = if options.group_by_sm { "Workers by SM" } else { "Worker" }.to_owned();
+    let by_sm = options.group_by == GroupBy::Sm;
+    let mut title = if by_sm { "Workers by SM" } else { "Worker" }.to_owned();
     if folded > 1 {
         title += &format!(", {folded} to a row");
     }
@@ -28,7 +29,7 @@ pub(super) fn draw(analysis: &Analysis, options: &PlotOptions, workers: &[usize]
     let parted = |y: usize| row_height >= 8 && y > 0 && y.is_multiple_of(row_height);
     panel.fill(&mut figure, |x, y| if parted(y) { PAPER } else { cells[y / row_height][x].color(x, y) });
     let place = |(position, label): Tick| (1.0 - position / (rows * folded) as f64, label);
-    let ticks = if options.group_by_sm { sm_ticks(analysis, workers) } else { id_ticks(workers) };
+    let ticks = if by_sm { sm_ticks(analysis, workers) } else { id_ticks(workers) };
     panel.y_axis(&mut figure, ticks.into_iter().map(place));
 
     let mut legend = panel.legend();

@@ -24,7 +24,7 @@ impl Profile {
     ///
     /// ```
     /// let profile = gtap_profile::Profile::read("tests/fixtures/gtap-v2-thread")?;
-    /// assert_eq!(profile.runs[0].recorded_intervals(), 5);
+    /// assert_eq!(profile.run_ids().count(), 1);
     /// # Ok::<(), gtap_profile::ReadError>(())
     /// ```
     pub fn read(directory: impl AsRef<Path>) -> Result<Self, ReadError> {

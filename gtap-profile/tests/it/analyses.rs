@@ -1,6 +1,7 @@
 //! Summary, quality and timeline, against figures worked out from the scenarios.
 
-use gtap_profile::{Analysis, Outcome, Profile};
+use gtap_profile::__private::Outcome;
+use gtap_profile::{Analysis, Profile};
 use serde_json::json;
 
 use crate::scenarios::*;
@@ -66,7 +67,7 @@ fn quality_names_the_capacity_that_would_have_held_the_run() {
 
 #[test]
 fn quality_notices_a_coarse_timer_an_abort_and_buckets_that_disagree() {
-    type Spoil = fn(&mut gtap_profile::Run);
+    type Spoil = fn(&mut gtap_profile::__private::Run);
     let cases: [(Spoil, _, _); 4] = [
         (|run| run.timer_step_ns = Some(1_000), "limited", "timer_step"),
         (|run| run.workers[0].ranges_dropped = Some(2), "limited", "dropped_ranges"),

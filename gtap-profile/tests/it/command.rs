@@ -53,7 +53,7 @@ fn a_refusal_says_what_to_change_and_keeps_an_older_output() {
         ("plot . --workers 7-9", 1, "the run has 3 warps"),
         ("plot . --from 1s", 1, "within the run's 10.0 µs"),
         ("plot . --from 5", 2, "with its unit"),
-        ("plot . --color function", 1, "did not record task functions"),
+        ("plot . --color-by function", 1, "did not record task functions"),
         ("plot . --group-by sm", 1, "did not record SMs"),
         ("plot . --out old", 1, "cannot write old/timeline.png"),
         ("report . --from 1us", 2, "--html"),

@@ -1,6 +1,7 @@
 //! Differences between profiles.
 
-use gtap_profile::{Comparison, Device, ExportOptions, Outcome, Profile};
+use gtap_profile::__private::{Device, Outcome};
+use gtap_profile::{Comparison, ExportOptions, Profile};
 use serde_json::{Value, json};
 
 use crate::scenarios::*;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use gtap_profile::{ExportError, ExportOptions, Interval, Profile};
+use gtap_profile::__private::Interval;
+use gtap_profile::{ExportError, ExportOptions, Profile};
 use serde_json::json;
 
 use crate::scenarios::{block_mode, everything, with_hostile_names};
@@ -73,7 +74,7 @@ fn each_refusal_has_its_own_error_and_writes_nothing() {
     fs::write(parent.path().join("file"), "mine").unwrap();
     let at = |name: &str| ExportOptions::new(parent.path().join(name));
     for label in ["", "two words", "a/b", "é", &"x".repeat(129)] {
-        assert!(matches!(good.export(&at("new").label(label)), Err(ExportError::InvalidLabel(_))), "{label}");
+        assert!(matches!(good.export(&at("new").label(label)), Err(ExportError::InvalidLabel { .. })), "{label}");
     }
     for options in [ExportOptions::new(""), at("%i/%i"), at("file"), at("file/below"), at("file/%i"), at("a\0b")] {
         assert!(matches!(good.export(&options), Err(ExportError::InvalidDirectory { .. })), "{options:?}");
@@ -82,7 +83,7 @@ fn each_refusal_has_its_own_error_and_writes_nothing() {
     let mut overlapping = good.clone();
     overlapping.runs[0].workers[2].intervals.push(Interval::new(5, 6, 1));
     let error = overlapping.export(&at("new")).unwrap_err();
-    assert!(matches!(error, ExportError::Inconsistent(_)));
+    assert!(matches!(error, ExportError::Inconsistent { .. }));
     assert_has(&error.to_string(), "block 2: interval 19 overlaps");
     assert_eq!(fs::read_dir(&parent).unwrap().count(), 1);
 }
@@ -94,7 +95,7 @@ fn any_one_existing_file_stops_an_export_that_may_not_overwrite() {
         fs::write(directory.path().join(file), "earlier").unwrap();
         let before = contents(directory.path());
         let error = block_mode().export(&ExportOptions::new(directory.path())).unwrap_err();
-        assert!(matches!(error, ExportError::AlreadyExists(path) if path.ends_with(file)));
+        assert!(matches!(error, ExportError::AlreadyExists { path, .. } if path.ends_with(file)));
         assert_eq!(contents(directory.path()), before);
     }
 }

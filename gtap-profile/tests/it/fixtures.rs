@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gtap_profile::{PlotOptions, Profile, View};
+use gtap_profile::{PlotOptions, Profile, Region};
 use serde_json::json;
 
 use crate::support::*;
@@ -40,6 +40,6 @@ fn check(directory: &Path) {
     assert_within(&json_file(pinned), &found);
 
     assert_eq!(analysis.plot(scratch(), &PlotOptions::default()).unwrap().len(), 3);
-    analysis.write_html(&View::default(), std::io::sink()).unwrap();
-    profile.write_perfetto(&View::default(), std::io::sink()).unwrap();
+    analysis.write_html(&Region::default(), std::io::sink()).unwrap();
+    profile.write_perfetto(&Region::default(), std::io::sink()).unwrap();
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::time::Duration;
 
-use gtap_profile::{ColorBy, ImageFormat, Interval, PlotOptions, Profile, Run, View};
+use gtap_profile::__private::{Interval, Run};
+use gtap_profile::{ColorBy, GroupBy, ImageFormat, PlotOptions, Profile, Region};
 
 use crate::scenarios::*;
 use crate::simulation::{Batch, Recorder, START_NS};
@@ -87,23 +88,21 @@ fn one_worker_of_eight_thousand_shows() {
 }
 
 #[test]
-fn a_view_zooms_and_rows_can_follow_sms_and_colours_functions() {
-    let mut options = PlotOptions::default();
-    options.view = View::default().workers(1..=1).from(Duration::from_micros(95)).to(Duration::from_micros(100));
+fn a_region_zooms_and_rows_can_follow_sms_and_colours_functions() {
+    let region = Region::default().workers(1..=1).start(Duration::from_micros(95)).end(Duration::from_micros(100));
+    let options = PlotOptions::default().region(region);
     assert!(Rows::of(two_workers(15_000), &options).0.iter().flatten().all(|&pixel| pixel == FULL));
 
     let mut run = two_workers(15_000);
     run.workers[0].sm = Some(9);
-    (options.view, options.group_by_sm, options.color_by) = (View::default(), true, ColorBy::Function);
-    let rows = Rows::of(run, &options);
+    let rows = Rows::of(run, &PlotOptions::default().group_by(GroupBy::Sm).color_by(ColorBy::Function));
     assert_eq!(rows.at(0.603, 0.25), IDLE);
     assert_near(rows.at(0.603, 0.75), [230, 130, 20]);
 }
 
 #[test]
 fn names_stay_text_in_svg() {
-    let (directory, mut options) = (scratch(), PlotOptions::default());
-    (options.format, options.color_by) = (ImageFormat::Svg, ColorBy::Function);
+    let (directory, options) = (scratch(), PlotOptions::default().format(ImageFormat::Svg).color_by(ColorBy::Function));
     let mut profile = with_hostile_names();
     profile.runs.pop();
     for path in analysis(&profile).plot(&directory, &options).unwrap() {

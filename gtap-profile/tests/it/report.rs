@@ -1,6 +1,7 @@
 //! Each planted fault is ranked first, however much of the run was recorded.
 
-use gtap_profile::{Backend, Cause, Profile, Run};
+use gtap_profile::__private::{Backend, Run};
+use gtap_profile::{Cause, Profile};
 
 use crate::scenarios::*;
 use crate::simulation::{Batch, Recorder, Script};

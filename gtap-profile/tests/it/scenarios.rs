@@ -1,6 +1,7 @@
 //! Made-up profiles that several tests use.
 
-use gtap_profile::{HostPhase, Mode, Profile, RangeSpan, Run};
+use gtap_profile::__private::{HostPhase, Mode, RangeSpan, Run};
+use gtap_profile::Profile;
 
 use crate::simulation::{Batch, HOST_START_NS, Recorder, START_NS};
 
@@ -63,10 +64,13 @@ pub fn block_mode() -> Profile {
 pub fn as_gtap(run: &Run) -> Run {
     let mut bare = Run::new(run.mode, run.grid_size, run.block_size);
     for worker in &run.workers {
-        let mut kept = gtap_profile::Worker::default();
+        let mut kept = gtap_profile::__private::Worker::default();
         kept.intervals_dropped = worker.intervals_dropped;
-        kept.intervals =
-            worker.intervals.iter().map(|i| gtap_profile::Interval::new(i.start_ns, i.end_ns, i.tasks)).collect();
+        kept.intervals = worker
+            .intervals
+            .iter()
+            .map(|i| gtap_profile::__private::Interval::new(i.start_ns, i.end_ns, i.tasks))
+            .collect();
         bare.workers.push(kept);
     }
     bare

@@ -1,6 +1,8 @@
 //! Makes up runs, and records them as the runtime would.
 
-use gtap_profile::{Backend, Bucket, ClockOffset, Device, FunctionTotals, Interval, Mode, Outcome, Run, Worker};
+use gtap_profile::__private::{
+    Backend, Bucket, ClockOffset, Device, FunctionTotals, Interval, Mode, Outcome, Run, Worker,
+};
 
 /// A GPU's clock counts from 1970, which is past what a double holds exactly.
 pub const START_NS: u64 = 1_798_000_000_000_000_123;

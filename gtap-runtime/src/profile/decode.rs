@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, zeroed_vec};
 use gtap_kernels::abi::profile::{self as raw, Header, NamedRange, Sizes, Totals};
-use gtap_profile::{Bucket, FunctionTotals, Interval, RangeSpan, Run, Worker};
+use gtap_profile::__private::{Bucket, FunctionTotals, Interval, RangeSpan, Run, Worker};
 
 use crate::backend::Command;
 use crate::device::Allocation;

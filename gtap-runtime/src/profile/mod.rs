@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 use gtap_kernels::abi::{GRANULE_WORDS, Settings, Shape, Status};
-use gtap_profile::{Backend, ClockOffset, Mode, Outcome, Profile, Run};
+use gtap_profile::__private::{Backend, ClockOffset, Mode, Outcome, Run};
+use gtap_profile::Profile;
 use parking_lot::{Mutex, MutexGuard};
 pub use phases::{OpenPhase, PhaseLog};
 
@@ -98,7 +99,7 @@ fn describe(engine: &Engine, started: &Started) -> Result<Run> {
         geometry.grid_size,
         geometry.block_size,
     );
-    let mut device = gtap_profile::Device::new(&info.name);
+    let mut device = gtap_profile::__private::Device::new(&info.name);
     (device.compute_capability, device.sm_count) = (info.compute_capability, info.sm_count);
     device.driver = info.cuda_version.map(|(major, minor)| format!("{major}.{minor}"));
     (run.id, run.device) = (started.id, Some(device));

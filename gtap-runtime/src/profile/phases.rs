@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use gtap_kernels::__private::now_ns;
-use gtap_profile::HostPhase;
+use gtap_profile::__private::HostPhase;
 use parking_lot::Mutex;
 
 /// The latest phases that are kept, so that a long-lived runtime does not grow without end.

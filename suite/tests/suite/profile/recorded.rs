@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use gtap_profile::{Interval, Mode, Outcome, Profile, Run, Worker};
+use gtap_profile::__private::{Interval, Mode, Outcome, Run, Worker};
+use gtap_profile::Profile;
 use gtap_runtime::{Backend, Config, ExportOptions, Result, Runtime};
 use gtap_suite::trouble::Misstep;
 

@@ -10,19 +10,19 @@ use crate::Run;
 
 /// A part of a run. The default is all of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct View {
+pub struct Region {
     workers: Vec<RangeInclusive<usize>>,
-    from: Option<Duration>,
-    to: Option<Duration>,
+    start: Option<Duration>,
+    end: Option<Duration>,
 }
 
-/// A view, applied to one run.
+/// A region, applied to one run.
 pub(crate) struct Selection {
     pub workers: Vec<usize>,
     pub window: Span,
 }
 
-impl View {
+impl Region {
     /// Keeps the workers with these ids, and those of any other call.
     #[must_use]
     pub fn workers(mut self, ids: RangeInclusive<usize>) -> Self {
@@ -32,15 +32,15 @@ impl View {
 
     /// Begins this long after the run's start.
     #[must_use]
-    pub fn from(mut self, time: Duration) -> Self {
-        self.from = Some(time);
+    pub fn start(mut self, time: Duration) -> Self {
+        self.start = Some(time);
         self
     }
 
     /// Ends this long after the run's start.
     #[must_use]
-    pub fn to(mut self, time: Duration) -> Self {
-        self.to = Some(time);
+    pub fn end(mut self, time: Duration) -> Self {
+        self.end = Some(time);
         self
     }
 
@@ -53,7 +53,7 @@ impl View {
             return refuse(format!("no worker is selected: the run has {count}, numbered from 0"));
         }
         let instant = |time: Duration| span.start_ns.saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX));
-        let window = Span::new(self.from.map_or(0, instant), self.to.map_or(u64::MAX, instant)).within(span);
+        let window = Span::new(self.start.map_or(0, instant), self.end.map_or(u64::MAX, instant)).within(span);
         if window.len_ns() == 0 {
             let length = text::nanos(span.len_ns());
             return refuse(format!(
