@@ -1,5 +1,6 @@
 //! The command line: its output, its refusals and its exit codes.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -30,6 +31,26 @@ fn json_takes_a_run_an_offset_and_a_limit() {
     );
     assert_has(&stdout(run(&directory, "timeline . --limit 1")), "1 of 4 shown");
     assert_has(&stdout(run(&directory, "report . --offset 18446744073709551615")), "0 of 6 shown");
+}
+
+/// Scripts read these, so a line may be added to the list but never taken from it.
+#[test]
+fn json_has_the_listed_keys_and_names() {
+    let (directory, mut found) = (exported(&everything()), BTreeSet::new());
+    let named =
+        [("quality .", "findings", "check"), ("report .", "causes", "cause"), ("compare . .", "metrics", "name")];
+    for arguments in ["summary .", "quality .", "timeline .", "report .", "compare . ."] {
+        let answer: Value = serde_json::from_str(&stdout(run(&directory, &format!("{arguments} --json")))).unwrap();
+        let command = arguments.trim_end_matches([' ', '.']);
+        found.extend(keys(command, &answer));
+        for (_, list, key) in named.iter().filter(|named| named.0 == arguments) {
+            let items = answer[list]["items"].as_array().unwrap();
+            found.extend(items.iter().map(|item| format!("{command}/{list}/items/{key} = {}", item[key])));
+        }
+    }
+    let listed = BTreeSet::from_iter(fs::read_to_string(fixture("json-keys.txt")).unwrap().lines().map(str::to_owned));
+    let (lost, new) = (Vec::from_iter(listed.difference(&found)), Vec::from_iter(found.difference(&listed)));
+    assert!(lost.is_empty() && new.is_empty(), "lost: {lost:#?}\nnot in json-keys.txt: {new:#?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Helpers for directories and for the command.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -64,6 +64,17 @@ pub fn json(value: impl serde::Serialize) -> Value {
 
 pub fn json_file(path: PathBuf) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+/// The path of every key in `value`, after `prefix`. The items of a list share their paths.
+pub fn keys(prefix: &str, value: &Value) -> BTreeSet<String> {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, value)| keys(&format!("{prefix}/{key}"), value)).collect()
+        }
+        Value::Array(items) if !items.is_empty() => items.iter().flat_map(|item| keys(prefix, item)).collect(),
+        _ => [prefix.to_owned()].into(),
+    }
 }
 
 /// Runs the command in a directory, with arguments that are parted by spaces.
