@@ -79,7 +79,8 @@ fn features(outer: &Outer, package: &Package, settings: &Settings) -> String {
 /// Warnings are the host build's to report: here they would only bury an error.
 fn rustflags(settings: &Settings) -> String {
     let [cpu, ptx_version] = settings.arch.flags();
-    [&cpu, &ptx_version, "-Zcrate-attr=feature(abi_ptx)", "-Awarnings"].join("\x1f")
+    // Unlike the profile's, this level also holds against a manifest's overrides for dependencies.
+    [&cpu, &ptx_version, "-Copt-level=3", "-Zcrate-attr=feature(abi_ptx)", "-Awarnings"].join("\x1f")
 }
 
 fn explain_failure(cause: String) -> String {

@@ -25,10 +25,16 @@ impl Context {
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub fn current() -> Self {
+        Self::of_warp(sys::warp_in_block())
+    }
+
+    /// The context of warp number `warp` of this block.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn of_warp(warp: u32) -> Self {
         let origin = Local::origin();
         // The stride is zero in block mode, where all warps belong to one worker.
-        let offset =
-            origin.at(header::FIRST_WORKER).get() + sys::warp_in_block() * origin.at(header::WORKER_WORDS).get();
+        let offset = origin.at(header::FIRST_WORKER).get() + warp * origin.at(header::WORKER_WORDS).get();
         Self { local: origin.at(offset), pool: Self::pool() }
     }
 
@@ -37,15 +43,6 @@ impl Context {
     pub fn pool() -> Global {
         let words = u64::from(setting!(pool_granules).get()) * u64::from(GRANULE_WORDS);
         Global::new(Local::origin().at(word_of!(Settings, pool)).get64(), words)
-    }
-
-    /// As [`Context::current`], for a whole warp at once.
-    #[inline(always)]
-    pub fn of_warp() -> Self {
-        let origin = Local::origin();
-        let offset = origin.at(header::FIRST_WORKER).get()
-            + sys::uniform(sys::warp_in_block()) * origin.at(header::WORKER_WORDS).get();
-        Self { local: origin.at(offset), pool: Self::pool() }
     }
 
     /// The run's settings. The compiler drops the reads of fields that are not used.

@@ -70,6 +70,24 @@ impl Value {
     pub(crate) fn store_global(&self, pool: Global, at: u32, words: u32) {
         (0..words).for_each(|word| pool.at(at).set_word(word, self.0[word as usize]));
     }
+
+    /// Reads `words`. If they are more than two, `from` is aligned to four words, and padded to whole fours.
+    #[inline(always)]
+    pub(crate) fn load_quads(&mut self, from: Global, words: u32) {
+        if words <= 2 {
+            return (0..words).for_each(|word| self.0[word as usize] = from.word(word));
+        }
+        (0..words.div_ceil(4)).for_each(|quad| self.0.as_chunks_mut().0[quad as usize] = from.quad(4 * quad));
+    }
+
+    /// Writes what [`load_quads`](Self::load_quads) reads.
+    #[inline(always)]
+    pub(crate) fn store_quads(&self, to: Global, words: u32) {
+        if words <= 2 {
+            return self.store_global(to, 0, words);
+        }
+        (0..words.div_ceil(4)).for_each(|quad| to.set_quad(4 * quad, self.0.as_chunks().0[quad as usize]));
+    }
 }
 
 /// One child of a `join`.

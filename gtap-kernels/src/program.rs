@@ -8,7 +8,7 @@ use crate::abi::{Shape, Status};
 use crate::fault;
 use crate::scheduler::storage::Storage;
 use crate::sys::LANES;
-use crate::task::{Call, Function, Mode, SameMode, words_of};
+use crate::task::{Call, Function, Mode, SameMode, entry_words, words_of};
 
 /// The most paths in a program, which a profile's interval and a range have room to name.
 pub const MAX_PATHS: usize = 128;
@@ -208,7 +208,7 @@ where
 
     #[inline(always)]
     fn arguments(path: u32) -> (u32, u32) {
-        let words = const { words_of::<Head::Input>() };
+        let words = const { entry_words::<Head>() };
         if path < Head::QUEUES || Rest::LEN == 0 {
             return (words, if Head::QUEUES == 1 { 0 } else { path * words });
         }
@@ -237,8 +237,8 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
         width: max(rest.width, T::WAITS.width),
         ranges: rest.ranges | T::WAITS.ranges as u32,
         link_words: max(rest.link_words, 1 + (T::WAITS.ranges || matches!(storage, Storage::Pool { .. })) as u32),
-        argument_words: max(rest.argument_words, words_of::<T::Input>()),
-        all_argument_words: rest.all_argument_words + T::QUEUES * words_of::<T::Input>(),
+        argument_words: max(rest.argument_words, entry_words::<T>()),
+        all_argument_words: rest.all_argument_words + T::QUEUES * entry_words::<T>(),
         pooled_words: max(rest.pooled_words, if let Storage::Pool { stride, .. } = storage { stride } else { 0 }),
         future_words: max(rest.future_words, storage.frame_words()),
         ..rest

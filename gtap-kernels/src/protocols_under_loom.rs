@@ -14,7 +14,8 @@ use loom::thread;
 
 use crate::pool::free_list::{Pop, try_pop, try_push};
 use crate::scheduler::exchange::Exchange;
-use crate::scheduler::settle::count_off;
+use crate::scheduler::pieces::draw;
+use crate::scheduler::settle::{count_off, waits_for_one};
 use crate::sys::{Atomics, PerLane};
 
 const WORDS: usize = 4;
@@ -143,7 +144,7 @@ fn steal_hands_each_packet_and_its_entries_to_one_worker() {
         exchange.open(u32::MAX);
         assert_eq!(exchange.demand(), 2);
         [1, 2].into_iter().for_each(|packet| memory.payload(packet).set(10 * packet));
-        exchange.give(&on_lanes(&[1, 2]), 2, || false) as u32
+        exchange.give(exchange.reserve(2, 2), &on_lanes(&[1, 2]), || false) as u32
     };
     explore(3, |_| (), work, |_, found| assert_eq!(found, [0, 10, 20]));
 }
@@ -160,7 +161,7 @@ fn work_to_the_end<const WORKERS: u32, const LAST: u32>(memory: &Memory, worker:
         ran += 1;
         memory.payload(0).set(number);
         if number < LAST {
-            exchange.give(&on_lanes(&[number + 1]), 1, has_ended);
+            exchange.give(exchange.reserve(1, 1), &on_lanes(&[number + 1]), has_ended);
         }
         let Some(ticket) = exchange.join_queue() else {
             memory.store(END_FLAG, 1);
@@ -209,6 +210,42 @@ fn join_gives_each_frame_and_all_its_results_to_one_worker() {
         frames.sort_unstable();
         assert_eq!(frames, [1, 2]);
     });
+}
+
+/// Frame 1 waits for a child on each worker. Worker 0 has not finished its own, and tries to take the frame early.
+#[test]
+fn a_frame_that_waits_for_one_child_has_the_results_of_the_others() {
+    let work = |memory: &Memory, worker: u32| {
+        if worker == 0 && waits_for_one(memory, 1) {
+            return (1..3).all(|child| memory.payload(child).get() == 1);
+        }
+        memory.payload(worker).set(1);
+        count_off(memory, &on_lanes(&[1]), 1) != 0
+    };
+    let check = |_: &Memory, owns: Vec<bool>| assert_eq!(owns.into_iter().filter(|&owns| owns).count(), 1);
+    explore(3, |memory| memory.store(1, 3), work, check);
+}
+
+/// Each worker reads a cut and draws a piece. Freeing the cut writes to it.
+#[test]
+fn draw_gives_each_piece_once_and_frees_the_cut_after_every_read() {
+    let work = |memory: &Memory, _| {
+        assert_eq!(memory.payload(0).get(), 0);
+        let number = draw(memory, 0);
+        if number == 1 {
+            memory.payload(0).set(1);
+        }
+        number
+    };
+    explore(
+        3,
+        |memory| memory.store(0, 3),
+        work,
+        |_, mut numbers| {
+            numbers.sort_unstable();
+            assert_eq!(numbers, [1, 2, 3]);
+        },
+    );
 }
 
 fn push(memory: &Memory, block: u32) {

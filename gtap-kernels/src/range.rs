@@ -1,48 +1,54 @@
 //! A run of children that share a parent, held as one entry until a worker starts them.
 
 use crate::sys::Local;
+use crate::task::{Function, words_of};
 
-/// Where the children of a [`Range`] find their arguments and leave their results.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    /// The block holds one set of arguments, then a result for each child. A child gets the
-    /// arguments with its own number in their first word.
-    Loop,
-    /// The block holds an entry for each child: its path, then arguments that its result replaces.
-    Group,
-    /// The block holds two words for each child: the address of its entry in a group, and its size.
-    Table,
-}
-
-/// A [`Source`] and its measurements, packed in a word.
+/// Where the children of a [`Range`] find their arguments and leave their results, packed in a word.
 #[derive(Clone, Copy)]
 pub struct Form(pub u32);
 
 impl Form {
-    /// `stride` is the words from one child's result to the next; `path` counts only for a loop.
+    const LOOP: u32 = 1 << 31;
+
+    /// The range's block is a [`LoopBlock`], and its children all take `path`.
     #[inline(always)]
-    pub fn new(source: Source, path: u32, argument_words: u32, stride: u32) -> Self {
-        Self((source as u32) << 24 | path << 16 | argument_words << 8 | stride)
+    pub fn of_loop(path: u32) -> Self {
+        Self(Self::LOOP | path)
+    }
+
+    /// The block holds `stride` words for each child: its path, then arguments that its result replaces.
+    ///
+    /// In block mode it holds two words for each: the address of such an entry, and its arguments' size.
+    #[inline(always)]
+    pub fn of_group(stride: u32) -> Self {
+        Self(stride)
     }
 
     #[inline(always)]
-    pub fn is(self, source: Source) -> bool {
-        self.0 >> 24 == source as u32
-    }
-
-    #[inline(always)]
-    pub fn path(self) -> u32 {
-        self.0 >> 16 & 0xff
-    }
-
-    #[inline(always)]
-    pub fn argument_words(self) -> u32 {
-        self.0 >> 8 & 0xff
+    pub fn loop_path(self) -> Option<u32> {
+        (self.0 >= Self::LOOP).then_some(self.0 & !Self::LOOP)
     }
 
     #[inline(always)]
     pub fn stride(self) -> u32 {
-        self.0 & 0xff
+        self.0
+    }
+}
+
+/// The block of a loop: the input that its tasks share, then a result for each. Both move four words at a time.
+#[derive(Clone, Copy)]
+pub struct LoopBlock {
+    pub first_result: u32,
+    pub stride: u32,
+}
+
+impl LoopBlock {
+    pub const fn of<T: Function>() -> Self {
+        let result = words_of::<T::Output>();
+        Self {
+            first_result: words_of::<T::Input>().next_multiple_of(4),
+            stride: if result > 2 { result.next_multiple_of(4) } else { result },
+        }
     }
 }
 
@@ -74,7 +80,11 @@ impl Range {
 
     #[inline(always)]
     pub fn read(entry: Local) -> Self {
-        let word = |index| entry.at(index).get();
+        Self::from_words(|index| entry.at(index).get())
+    }
+
+    #[inline(always)]
+    pub fn from_words(word: impl Fn(u32) -> u32) -> Self {
         Self { parent: word(0), next: word(Self::NEXT), end: word(Self::END), block: word(3), form: Form(word(4)) }
     }
 

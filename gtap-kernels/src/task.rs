@@ -75,6 +75,9 @@ pub unsafe trait Function: Send + Sized {
     const QUEUES: u32;
     #[doc(hidden)]
     const WAITS: Waits;
+    /// Whether it is the body of a loop, whose input stays in the loop's block until the task starts.
+    #[doc(hidden)]
+    const LOOPED: bool = false;
 
     /// The body. It holds nothing until its first poll, when it takes its input from the port.
     #[doc(hidden)]
@@ -134,6 +137,12 @@ pub fn call<T>(task: T) -> Call<T> {
 /// The arguments of a call.
 pub fn task_of<T>(call: Call<T>) -> T {
     call.task
+}
+
+/// Words after the link in an unstarted task: its arguments, or its number in a loop.
+pub const fn entry_words<T: Function>() -> u32 {
+    let input = words_of::<T::Input>();
+    if T::LOOPED { 1 } else { input }
 }
 
 /// Words that a value takes when it moves between workers.

@@ -100,6 +100,7 @@ impl Task {
         let input = if options.each {
             quote!(
                 type Input = ::gtap_kernels::__private::Looped<Self>;
+                const LOOPED: bool = true;
             )
         } else {
             quote! {

@@ -33,7 +33,7 @@ pub async fn invert(permutation: ViewMut<'_, u32>, inverse: ViewMut<'_, Entry>) 
     inverse.get(0)
 }
 
-program!(pub LOOPS: add_index, add_indices, invert_one, invert);
+program!(pub LOOPS: add_indices, add_index, invert_one, invert);
 
 #[task(each, reduce = concatenate)]
 pub async fn hash_one(number: i64) -> (u32, u32) {

@@ -23,9 +23,9 @@ pub struct Counts {
     /// Those with no children.
     pub leaves: u32,
     /// The depth of the deepest, in the whole tree.
-    pub depth: u16,
+    pub depth: u32,
     /// The exclusive or of all their fingerprints. Without it, a compiler may skip the leaves' hashes.
-    pub fingerprint: u16,
+    pub fingerprint: u32,
 }
 
 impl Counts {
@@ -33,7 +33,7 @@ impl Counts {
         Self { nodes: 1, leaves: 1, depth: node.depth, fingerprint: node.fingerprint() }
     }
 
-    fn with_parent(self, fingerprint: u16) -> Self {
+    fn with_parent(self, fingerprint: u32) -> Self {
         Self { nodes: self.nodes + 1, fingerprint: self.fingerprint ^ fingerprint, ..self }
     }
 

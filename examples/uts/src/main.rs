@@ -27,7 +27,7 @@ fn run(Arguments { name: tree, options }: Arguments) -> Result<()> {
     let mut runner = Runner::new(UTS, Config::default(), &options)?;
     let counts = runner.measure(|runtime| runtime.run(search(tree)))?;
     match tree.published() {
-        Some(published) => check([counts.nodes, counts.leaves, counts.depth.into()], published)?,
+        Some(published) => check([counts.nodes, counts.leaves, counts.depth], published)?,
         None => check(counts, reference(tree))?,
     }
     runner.report(json!({ "nodes": counts.nodes, "leaves": counts.leaves, "depth": counts.depth }))

@@ -15,7 +15,7 @@ const BINOMIAL_ROOT_CHILDREN: u32 = 2_000;
 pub struct Node {
     /// A SHA-1 digest, as big-endian words.
     pub state: [u32; 5],
-    pub(crate) depth: u16,
+    pub(crate) depth: u32,
     tree: Tree,
 }
 
@@ -32,10 +32,9 @@ impl Node {
         Self { state: sha1::digest([a, b, c, d, e, index]), depth: self.depth + 1, tree: self.tree }
     }
 
-    /// Sixteen bits that depend on all of the state.
-    pub(crate) fn fingerprint(self) -> u16 {
-        let word = self.state.iter().fold(0, |all, word| all ^ word);
-        (word ^ word >> 16) as u16
+    /// A word that depends on all of the state.
+    pub(crate) fn fingerprint(self) -> u32 {
+        self.state.iter().fold(0, |all, word| all ^ word)
     }
 
     /// The number of children.

@@ -25,7 +25,7 @@ pub enum Tree {
 /// How a node's random number decides its children.
 pub enum Shape {
     /// Above `depth`, their number has a geometric distribution with a mean of 4.
-    Geometric { depth: u16 },
+    Geometric { depth: u32 },
     /// The root has 2,000. Any other node has `children` with this `chance`, or else none.
     Binomial { chance: f64, children: u32 },
 }

@@ -27,7 +27,7 @@ fn gpu_counts_the_sample_trees() {
     let mut runtime = Runtime::new(UTS, Config::default().backend(Backend::Cuda)).unwrap();
     for tree in [Tree::T1, Tree::T1L, Tree::T1XL, Tree::T3, Tree::T3L] {
         let counts = runtime.run(search(tree)).unwrap();
-        assert_eq!(Some([counts.nodes, counts.leaves, counts.depth.into()]), tree.published(), "{tree:?}");
+        assert_eq!(Some([counts.nodes, counts.leaves, counts.depth]), tree.published(), "{tree:?}");
     }
     assert_eq!(runtime.run(search(Tree::T1)).unwrap(), reference(Tree::T1));
 }

@@ -14,7 +14,7 @@ use crate::fault;
 use crate::pool::Owned;
 use crate::port::{MAX_CHILDREN, Request, State};
 use crate::program::{List, Place, Tasks, Visitor};
-use crate::range::{Form, Source};
+use crate::range::Form;
 use crate::scheduler::storage::Storage;
 use crate::sys::{self, Global, Local};
 use crate::task::{Function, words_of};
@@ -193,8 +193,7 @@ fn merge_groups(mailbox: Local, request: &mut Request) {
         }
         meet();
     }
-    (request.children, request.block, request.form, request.landing) =
-        (total, table, Form::new(Source::Table, 0, 0, 0), 0..0);
+    (request.children, request.block, request.form, request.landing) = (total, table, Form::of_group(2), 0..0);
 }
 
 #[inline(always)]

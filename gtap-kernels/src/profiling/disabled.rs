@@ -39,4 +39,9 @@ impl Recorder {
     pub fn look(&mut self, _: Ledger) {}
     #[inline(always)]
     pub fn finish(&mut self, _living: Mask, _: Ledger) {}
+
+    #[inline(always)]
+    pub fn can_wait(&self) -> bool {
+        true
+    }
 }

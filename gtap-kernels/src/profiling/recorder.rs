@@ -191,6 +191,12 @@ impl Recorder {
         self.buckets.close(self.area, elapsed, true);
     }
 
+    /// False while a [`look`](Self::look) may have to start the recording.
+    #[inline(always)]
+    pub fn can_wait(&self) -> bool {
+        self.recording
+    }
+
     /// Brings the recording up to date, in case a fault leaves no lane to finish it.
     #[inline(always)]
     pub fn look(&mut self, ledger: Ledger) {

@@ -9,7 +9,7 @@ use super::tier::Stack;
 use super::{Ended, Worker};
 use crate::pool::{self, Class};
 use crate::program::Tasks;
-use crate::range::Range;
+
 use crate::sys::{self, LANES, PerLane, Word};
 
 /// The words of a packet: `maker << 14 | stack << 6 | entries`, its neighbours, then the entries.
@@ -46,7 +46,7 @@ pub enum Share {
     Give(Parcel),
     /// The oldest packet of the backlog, for an idle worker.
     Backlog,
-    /// At most this many pieces of the oldest range, for idle workers.
+    /// Pieces of the oldest range: this many, or more if more than 32 workers are idle.
     Pieces(u32),
 }
 
@@ -154,6 +154,7 @@ impl<P: Tasks> Worker<P> {
 
     #[inline(always)]
     pub(super) fn share(&mut self, share: Share) -> Result<(), Ended> {
+        self.ledger().set([(Note::Reclaimed, 0)]);
         if !matches!(share, Share::Backlog) {
             self.publish(match share {
                 Share::Spill(parcel) | Share::Give(parcel) => {
@@ -163,9 +164,14 @@ impl<P: Tasks> Worker<P> {
                 _ => Publish::AllWaiting,
             })?;
         }
+        let (is_cut, mut most) = (P::SHAPE.ranges != 0 && matches!(share, Share::Pieces(_)), 0);
         let (packets, count) = match share {
             Share::Spill(parcel) | Share::Give(parcel) => (self.pack(parcel)?, parcel.packets),
-            Share::Pieces(most) if P::SHAPE.ranges != 0 => self.cut_oldest_range(most)?,
+            Share::Pieces(count) if is_cut => {
+                let cut = self.new_cut()?;
+                most = self.oldest_batches() - 1;
+                (PerLane::new(|_| cut), count)
+            }
             Share::Backlog => {
                 let packet = self.pop_packet(Note::Oldest);
                 (PerLane::new(|_| packet), 1)
@@ -176,33 +182,14 @@ impl<P: Tasks> Worker<P> {
             self.push_packet(packets.on(0));
             return Ok(());
         }
+        let places = self.exchange.reserve(count, most);
+        if is_cut {
+            self.describe_cut(packets.on(0), places.count);
+        }
         let context = self.context;
-        let demand = self.exchange.give(&packets, count, || context.has_ended());
+        let demand = self.exchange.give(places, &packets, || context.has_ended());
+        self.ledger().set([(Note::Since, self.timer.looked)]);
         self.heed(demand);
         Ok(())
-    }
-
-    /// Cuts the oldest range into whole batches: a piece for this worker, and `most` or fewer packets.
-    #[inline(always)]
-    fn cut_oldest_range(&mut self, most: u32) -> Result<(PerLane<u32>, u32), Ended> {
-        let range = Range::read(self.tier.range(0));
-        let batches = (range.end - range.next).div_ceil(P::SHAPE.batch);
-        let share = batches.div_ceil(most + 1);
-        let (size, count) = (share * P::SHAPE.batch, batches.div_ceil(share) - 1);
-        let mut packets = PerLane::new(|_| 1);
-        sys::sync();
-        sys::first(count, |lane| {
-            let next = range.next + (lane.index() + 1) * size;
-            let packet = self.new_packet(Stack::RANGES, 1, Range::WORDS);
-            if packet != 0 {
-                let piece = Range { next, end: range.end.min(next + size), ..range };
-                (0..)
-                    .zip(piece.words())
-                    .for_each(|(word, value)| self.context.pool.set(packet + ENTRIES + word, value));
-            }
-            packets[lane] = packet;
-        });
-        sys::first(1, |_| self.tier.range(0).at(Range::END).set(range.next + size));
-        if sys::ballot(|lane| packets[lane] == 0) == 0 { Ok((packets, count)) } else { Err(Ended) }
     }
 }

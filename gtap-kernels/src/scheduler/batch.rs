@@ -8,7 +8,8 @@ use super::{Batch, Ended, Worker};
 use crate::abi::{FrameWords, worker};
 use crate::port::State;
 use crate::program::{List, Place, Tasks, Visitor};
-use crate::sys::{self, Lane, Local, Mask, PerLane};
+use crate::range::LoopBlock;
+use crate::sys::{self, Lane, Local, Mask, PerLane, Word};
 use crate::task::{Function, words_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -185,7 +186,15 @@ impl<P: Tasks> Worker<P> {
         } else {
             let task = self.tier.task(batch.path, index);
             *link = Link::read(&P::SHAPE, task);
-            state.value.load(task.at(P::SHAPE.link_words), const { words_of::<T::Input>() });
+            let arguments = task.at(P::SHAPE.link_words);
+            if T::LOOPED {
+                let (LoopBlock { first_result, stride }, number) = (const { LoopBlock::of::<T>() }, arguments.get());
+                state.value.load_quads(self.context.pool.at(link.cell), const { words_of::<T::Input>() });
+                state.value.0[0] = Word::new(number);
+                link.cell += first_result + number * stride;
+            } else {
+                state.value.load(arguments, const { words_of::<T::Input>() });
+            }
             None
         }
     }

@@ -25,12 +25,14 @@ impl<P: Tasks> Worker<P> {
                     |state| {
                         let Held { link: Link { parent, cell }, home, .. } = lanes.held[lane];
                         home.release::<P, T>(self.context, lane);
-                        if cell != 0 {
+                        if T::LOOPED {
+                            state.value.store_quads(pool.at(cell), words);
+                        } else if cell != 0 {
                             state.value.store_global(pool, cell, words);
                         }
                         parent.is_private() && {
                             let frame = self.tier.frame(parent.slot());
-                            if cell == 0 {
+                            if !T::LOOPED && cell == 0 {
                                 state.value.store(frame.at(parent.word()), words);
                             }
                             // Only this warp touches the frame, and it synchronises before resuming it.
@@ -64,7 +66,7 @@ impl<P: Tasks> Worker<P> {
                     |state| {
                         let Link { parent, cell } = lanes.held[lane].link;
                         if parent.record() != 0 {
-                            if cell == 0 {
+                            if !T::LOOPED && cell == 0 {
                                 state.value.store_global(
                                     pool,
                                     parent.record() + parent.word(),

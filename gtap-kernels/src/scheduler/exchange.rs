@@ -5,7 +5,19 @@
 //! `packets given << 32` plus a signed balance, tickets taken less packets given. The count of
 //! packets wraps off the top; the balance stays within the ring's size of zero.
 
-use crate::sys::{self, Atomics, PerLane};
+use crate::sys::{self, Atomics, LANES, PerLane};
+
+/// Slots that a lane fills together, so that their trips to memory overlap.
+const AT_ONCE: u32 = 16;
+/// How often a giver tries to reserve more than 32 places while the queue keeps changing.
+const WIDE_TRIES: u32 = 4;
+
+/// Tickets that a giver has taken, and must fill the slots of.
+pub struct Places {
+    pub count: u32,
+    /// Lane 0 has the ticket word as it was before. Nothing waits for it until the slots are filled.
+    before: u64,
+}
 
 #[derive(Clone, Copy)]
 pub struct Exchange<M> {
@@ -51,26 +63,70 @@ impl<M: Atomics> Exchange<M> {
         self.decode(self.memory.load64(self.tickets)).1
     }
 
-    /// Gives away the packets on the first `count` lanes, and says what demand is left.
+    /// Takes `count` tickets, at most 32, whatever the demand; or, if more than 32 workers are idle, one
+    /// for each, up to `most`. Never taking many in vain keeps the ring from filling.
+    ///
+    /// Relaxed: a ticket only picks a slot.
     #[inline(always)]
-    pub fn give(self, packets: &PerLane<u32>, count: u32, has_ended: impl Fn() -> bool) -> i32 {
-        // Relaxed: a ticket only picks a slot. It goes first so that the fence hides its latency.
-        let mut word = 0;
-        sys::first(1, |_| word = self.memory.add64(self.tickets, (u64::from(count) << 32) - u64::from(count)));
+    pub fn reserve(self, count: u32, most: u32) -> Places {
+        let given = |count: u32| (u64::from(count) << 32) - u64::from(count);
+        if most > LANES {
+            let mut seen = sys::leader64(|| self.memory.load64(self.tickets));
+            for _ in 0..sys::opaque(WIDE_TRIES) {
+                sys::rolled();
+                let count = self.decode(seen).1.clamp(0, most as i32) as u32;
+                if count <= LANES {
+                    break;
+                }
+                let found =
+                    sys::leader64(|| self.memory.compare_swap64(self.tickets, seen, seen.wrapping_add(given(count))));
+                if found == seen {
+                    return Places { count, before: seen };
+                }
+                seen = found;
+            }
+        }
+        let mut before = 0;
+        sys::first(1, |_| before = self.memory.add64(self.tickets, given(count)));
+        Places { count, before }
+    }
+
+    /// Gives the packet on lane `n` modulo 32 to place `n`, and says what demand is left.
+    #[inline(always)]
+    pub fn give(self, places: Places, packets: &PerLane<u32>, has_ended: impl Fn() -> bool) -> i32 {
         // Release: all that any lane wrote, the packets and their frames included, comes before the
         // stores to the slots. The warp barrier brings the other lanes' writes under each fence.
         sys::sync();
         self.memory.fence();
-        let (first, demand) = self.decode(sys::leader64(|| word));
-        sys::first(count, |lane| {
-            let (slot, mut attempts) = (self.slot(first.wrapping_add(lane.index())), 0);
-            // The slot is still full only if its taker has slept through a whole lap of the ring.
-            while self.memory.compare_swap(slot, 0, packets[lane]) != 0 && !has_ended() {
-                self.memory.relax(attempts);
-                attempts += 1;
-            }
-        });
-        demand - count as i32
+        let (first, demand) = self.decode(sys::leader64(|| places.before));
+        let try_fill = |place: u32, packet| self.memory.compare_swap(self.slot(first.wrapping_add(place)), 0, packet);
+        for base in (0..places.count).step_by((AT_ONCE * LANES) as usize) {
+            sys::rolled();
+            sys::first(places.count - base, |lane| {
+                let place = |step: u32| base + lane.index() + step * LANES;
+                let mut unfilled = 1u32;
+                if places.count > LANES {
+                    // Places past the last get zero, which changes nothing: a branch would make each trip wait.
+                    let exists = |step: u32| place(step) < places.count;
+                    let found: [u32; AT_ONCE as usize] = core::array::from_fn(|step| {
+                        try_fill(place(step as u32), if exists(step as u32) { packets[lane] } else { 0 })
+                    });
+                    unfilled = (0..AT_ONCE)
+                        .fold(0, |mask, step| mask | u32::from(exists(step) & (found[step as usize] != 0)) << step);
+                }
+                let mut attempts = 0;
+                while unfilled != 0 {
+                    if try_fill(place(unfilled.trailing_zeros()), packets[lane]) == 0 || has_ended() {
+                        unfilled &= unfilled - 1;
+                    } else {
+                        // The slot is still full only if its taker has slept through a whole lap of the ring.
+                        self.memory.relax(attempts);
+                        attempts += 1;
+                    }
+                }
+            });
+        }
+        demand - places.count as i32
     }
 
     /// Queues a worker that has no work and owes nothing. `None` if the run has just finished.
@@ -105,5 +161,33 @@ impl<M: Atomics> Exchange<M> {
         });
         sys::sync();
         (packet != 0).then_some(packet)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core::cell::Cell;
+
+    use super::*;
+    use crate::sys::Global;
+
+    #[test]
+    fn a_wide_gift_fills_a_slot_for_each_idle_worker_and_waits_for_a_full_one() {
+        const SLOTS: u32 = 1024;
+        let mut words = [0u64; 1 + SLOTS as usize / 2];
+        let memory = Global::new(words.as_mut_ptr() as u64, 2 * words.len() as u64);
+        let exchange = Exchange::new(memory, 0, 2, SLOTS, 601);
+        let places = exchange.reserve(32, 5000);
+        assert_eq!((places.count, exchange.demand()), (600, 0));
+
+        let (late_slot, left_over) = (exchange.slot(550), Cell::new(0));
+        memory.store(late_slot, 9);
+        let take_late = || {
+            left_over.set(memory.swap(late_slot, 0));
+            false
+        };
+        assert_eq!((exchange.give(places, &PerLane::new(|_| 7), take_late), left_over.get()), (0, 9));
+        assert!((0..SLOTS).all(|ticket| memory.load(exchange.slot(ticket)) == if ticket < 600 { 7 } else { 0 }));
+        assert_eq!(exchange.reserve(32, 5000).count, 32, "with nobody idle, a gift is narrow");
     }
 }

@@ -6,13 +6,13 @@ use super::Worker;
 use super::ledger::Note;
 use super::link::{Link, Parent};
 use super::tier::Tier;
-use crate::abi::{Launch, Layout, Report, Settings, header, word_of, worker};
+use crate::abi::{GRANULE_WORDS, Launch, Layout, Report, Settings, header, word_of, worker};
 use crate::context::Context;
 use crate::port::Value;
 
 use crate::program::{List, Place, Tasks, Visitor, tag_of};
 use crate::sys::{self, Atomics, Local};
-use crate::task::{Function, words_of};
+use crate::task::{Function, entry_words};
 
 /// Runs the program `P`, as one warp of its grid.
 ///
@@ -34,13 +34,17 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     let local = Local::origin().at(layout.header_words + warp * layout.worker_words);
     let number = block * (settings.workers / blocks) + warp;
     sys::spread(layout.owed, |word| local.at(word).set(if word == worker::NUMBER { number } else { 0 }));
-    let context = Context { local, pool: sys::Global::new(settings.pool, u64::from(settings.pool_granules) * 16) };
+    let context = Context {
+        local,
+        pool: sys::Global::new(settings.pool, u64::from(settings.pool_granules) * u64::from(GRANULE_WORDS)),
+    };
     sys::sync();
     let mut worker = Worker::<P>::new(context, settings);
     worker.tier.format();
     worker.recorder.start(settings);
     worker.timer.interval = super::policy::PERIOD;
     worker.wake();
+    worker.ledger().set([(Note::Since, worker.timer.looked)]);
     worker.heed(settings.workers as i32 - 1);
     // The first packets go to different blocks, and so to different multiprocessors.
     let ticket = settings.first_ticket.wrapping_add(warp * blocks + block).wrapping_sub(1);
@@ -149,7 +153,7 @@ impl<P: Tasks> Visitor for Root<'_, P> {
                 arguments.put(input);
             }
             Link::to(Parent::HOST).write(&P::SHAPE, task);
-            arguments.store(task.at(P::SHAPE.link_words), const { words_of::<T::Input>() });
+            arguments.store(task.at(P::SHAPE.link_words), const { entry_words::<T>() });
         });
         self.tier.tasks.set(place.first_path, 1);
         sys::sync();

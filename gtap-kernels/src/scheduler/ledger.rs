@@ -2,6 +2,7 @@
 
 use super::Worker;
 use crate::abi::worker;
+use crate::context::Context;
 use crate::port::Value;
 use crate::profiling::Recorder;
 use crate::program::Tasks;
@@ -17,7 +18,10 @@ pub enum Note {
     Packets,
     /// Packets that other workers could use, as of the last look or gift.
     Wanted,
-
+    /// The ticks at the worker's last steal or gift.
+    Since,
+    /// Frames taken back from the pool since the worker last shared or stole.
+    Reclaimed,
     /// 1 while the worker holds the place in the exchange's queue that it starts with.
     HasTicket,
     Ticket,
@@ -111,7 +115,7 @@ impl<P: Tasks> Worker<P> {
     /// The worker that was last parked.
     #[inline(always)]
     pub(super) fn unpark() -> Self {
-        let mut worker = Self::new(crate::context::Context::of_warp(), &crate::context::Context::settings());
+        let mut worker = Self::new(Context::of_warp(sys::uniform(sys::warp_in_block())), &Context::settings());
         worker.registers(|number, at| *number = at.get());
         let mut words = Value::EMPTY;
         words.load(worker.context.local.at(RECORDER), const { words_of::<Recorder>() });

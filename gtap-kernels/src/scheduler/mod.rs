@@ -13,8 +13,8 @@ pub mod exchange;
 mod launch;
 pub mod ledger;
 mod link;
-
 mod offer;
+pub mod pieces;
 mod policy;
 mod publish;
 mod ranges;
@@ -108,6 +108,9 @@ impl<P: Tasks> Worker<P> {
         loop {
             let (mut batch, calm) = (self.full_batch(), self.is_calm());
             if !(calm & (batch.count > 0)) {
+                if self.timer.late != 0 && self.glance() {
+                    continue;
+                }
                 let has_ranges = P::SHAPE.ranges != 0 && self.tier.ranges > 0;
                 let mut too_many = self.timer.give_at.saturating_sub(self.tier.tasks.total());
                 if calm && !has_ranges && !self.has_reserves() {
@@ -136,17 +139,21 @@ impl<P: Tasks> Worker<P> {
         self.ledger().add(Count::Batches, self.tally.batches);
     }
 
+    /// The worker's context and exchange, found anew: else the compiler works out the addresses of every
+    /// rare step up front, and holds them all in registers.
+    #[inline(always)]
+    fn shared_state(&self) -> (Context, Exchange<Global>) {
+        let context = Context { local: self.context.local.unknown(), pool: Context::pool() };
+        (context, Self::new(context, &Context::settings()).exchange)
+    }
+
     /// Each step has one call site, to be inlined at.
     #[inline(always)]
     fn prepare_batch(&mut self) -> Result<Batch, Ended> {
         self.look()?;
         loop {
-            // Found anew at each step: else the compiler works out every step's addresses up front,
-            // and holds them all in registers.
-            let Self { context, exchange, tier, .. } =
-                Self::new(Context { local: self.context.local.unknown(), pool: Context::pool() }, &Context::settings());
-            (self.context, self.exchange) = (context, exchange);
-            self.tier.take_addresses(&tier);
+            (self.context, self.exchange) = self.shared_state();
+            self.tier.take_addresses(&Self::new(self.context, &Context::settings()).tier);
             let step = self.next_step();
             if let Step::Run(batch) = step {
                 if self.timer.interval == 0 {
@@ -165,7 +172,11 @@ impl<P: Tasks> Worker<P> {
                 let packet = if let Step::Steal = step { self.steal()? } else { self.pop_packet(Note::Newest) };
                 // Its load overlaps the packet's.
                 let demand = self.exchange.demand();
-                self.unpack(packet);
+                if P::SHAPE.ranges != 0 && packet & pieces::CUT != 0 {
+                    self.take_piece(packet);
+                } else {
+                    self.unpack(packet);
+                }
                 self.heed(sys::uniform(demand as u32) as i32);
             }
         }
@@ -178,7 +189,7 @@ impl<P: Tasks> Worker<P> {
         let ledger = self.ledger();
         let ticket =
             if ledger.get(Note::HasTicket) != 0 { Some(ledger.get(Note::Ticket)) } else { self.exchange.join_queue() };
-        ledger.set([(Note::HasTicket, 0)]);
+        ledger.set([(Note::HasTicket, 0), (Note::Reclaimed, 0)]);
         let Some(ticket) = ticket else {
             sys::first(1, |_| fault::end_run(context.pool));
             return Err(Ended);
@@ -194,6 +205,7 @@ impl<P: Tasks> Worker<P> {
         });
         self.recorder.end_idle(attempts);
         self.wake();
+        ledger.set([(Note::Since, self.timer.looked)]);
         packet.ok_or(Ended)
     }
 

@@ -14,6 +14,10 @@ use crate::sys::{self, LANES, PerLane};
 const EARLY: u32 = 32;
 /// The tasks in each such packet.
 const SEEDS: u32 = 4;
+/// A worker gives once its work's age in ticks, times the share of workers that are idle, passes this.
+const GIFT: f32 = 2_000.0;
+/// The age of new work: it is shared at once if more than one worker in 32 is idle.
+const HEAD_START: f32 = 32.0 * GIFT;
 
 impl<P: Tasks> Worker<P> {
     /// A worker cannot give during a batch, so before long ones it leaves packets waiting for workers
@@ -23,11 +27,22 @@ impl<P: Tasks> Worker<P> {
         if self.timer.interval == 0 { setting!(workers).get() / 8 } else { 0 }
     }
 
+    /// Whether this worker should be one of those that meet `demand`.
+    ///
+    /// Work that has lasted long is likely to last as long again, so while few are idle, only workers with
+    /// old work give: their gifts keep a taker busy for longest.
+    #[inline(always)]
+    pub(super) fn is_worth_giving(&self, demand: i32, now: u32) -> bool {
+        let age = now.wrapping_sub(self.ledger().get(Note::Since)) as f32 + HEAD_START;
+        age * demand as f32 > GIFT * setting!(workers).get() as f32
+    }
+
     /// Takes note of `demand`: idle workers less waiting packets. A worker goes by the last that it
     /// saw, and sees a new one with each gift, so it makes at most one that nobody wanted.
     #[inline(always)]
     pub(super) fn heed(&mut self, demand: i32) {
-        let wanted = (demand + self.cushion() as i32).max(0) as u32;
+        let gives = self.timer.interval == 0 || self.is_worth_giving(demand, self.timer.looked);
+        let wanted = if gives { (demand + self.cushion() as i32).max(0) as u32 } else { 0 };
         self.timer.give_at = if wanted > 0 { 2 * Self::BATCH } else { u32::MAX };
         self.ledger().set([(Note::Wanted, wanted)]);
     }
@@ -78,14 +93,15 @@ impl<P: Tasks> Worker<P> {
     #[inline(always)]
     fn offer_ranges(&self, wanted: u32) -> Option<Share> {
         let (tier, batch) = (&self.tier, Self::BATCH);
-        let batches = Range::len_at(tier.range(0)).div_ceil(batch);
+        let batches = self.oldest_batches();
         if batches > 1 && (batches > 3 || tier.ranges == 1) {
             return Some(Share::Pieces((batches - 1).min(wanted).min(LANES)));
         }
         let sizes = PerLane::new(|lane| {
             if lane.index() < tier.ranges { Range::len_at(tier.range(lane.index())).min(batch) } else { 0 }
         });
-        let (entries, children) = (tier.ranges.min(LANES), sys::running_sum(&sizes).on(LANES - 1));
+        let ends = sys::running_sum(&sizes);
+        let (entries, children) = (tier.ranges.min(LANES), ends.on(LANES - 1));
         if tier.ranges == 1 || tier.ranges <= LANES && children < 2 * batch {
             return None;
         }
@@ -93,7 +109,10 @@ impl<P: Tasks> Worker<P> {
         Some(Share::Give(if 4 * children >= 3 * entries * batch {
             Parcel { stack: Stack::RANGES, each: 1, packets: (tier.ranges - 1).min(wanted).min(LANES) }
         } else {
-            Parcel::one(Stack::RANGES, (tier.ranges / 2).min(batch))
+            // More than a batch of children is often all of a tree's top level, and so nearly all its work.
+            let most =
+                if self.timer.interval == 0 { batch } else { sys::ballot(|lane| ends[lane] <= batch).count_ones() };
+            Parcel::one(Stack::RANGES, most.min(tier.ranges / 2))
         }))
     }
 }

@@ -17,9 +17,12 @@ use crate::program::Tasks;
 use crate::sys;
 
 /// Ticks between a busy worker's looks at the demand.
-pub const PERIOD: u32 = 64_000;
+pub const PERIOD: u32 = 32_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
 const LONG: u32 = 60_000;
+
+/// Ticks between the looks that a glance cannot replace, which also relay a cancel and update the profile.
+const CHORES: u32 = 1 << 21;
 
 /// Added to the length of a stack, to rank it above any that lacks it.
 const FERTILE: u32 = 1 << 24;
@@ -167,12 +170,10 @@ impl<P: Tasks> Worker<P> {
         let (path, len) = self.tier.tasks.longest();
         let ranges = if P::SHAPE.ranges != 0 { self.tier.ranges } else { 0 };
         let ready = self.tier.ready.longest();
-        let spill = if len > self.tasks_limit() {
-            Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
-        } else if ranges > Self::BATCH {
+        let spill = if ranges > Self::BATCH && len <= self.tasks_limit() {
             Share::Spill(Parcel::one(Stack::RANGES, (ranges / 2).min(Self::BATCH)))
         } else if len >= 2 * Self::BATCH {
-            Share::Spill(Parcel::one(Stack(path), (len - Self::BATCH).min(Self::BATCH)))
+            Share::Spill(Parcel::one(Stack(path), Self::BATCH))
         } else if self.tier.free + self.tier.ready.total() < self.tier.capacity.frames {
             Share::SpillFrames
         } else {
@@ -181,6 +182,27 @@ impl<P: Tasks> Worker<P> {
         };
         self.ledger().add(Count::Overflows, 1);
         Step::Share(spill)
+    }
+
+    /// A look that needs no errand, if it finds nothing to do. It says whether it did.
+    ///
+    /// Beside a large task function, an errand costs far more than its instructions: it pushes that
+    /// function out of the instruction cache.
+    #[inline(always)]
+    pub(super) fn glance(&mut self) -> bool {
+        let ((context, exchange), now) = (self.shared_state(), sys::uniform(sys::ticks()));
+        let overdue = now.wrapping_sub(self.timer.looked).wrapping_sub(self.timer.interval);
+        let chore = |ticks: u32| ticks.wrapping_add(context.worker() << 11) / CHORES;
+        let is_routine = (overdue <= LONG) & (self.timer.interval != 0) & (chore(now) == chore(self.timer.looked));
+        if !(is_routine & self.recorder.can_wait()) {
+            return false;
+        }
+        let (demand, ended) = (exchange.demand(), context.has_ended());
+        if sys::ballot(|_| ended | (demand > 0) & (self.tier.owed > 0) | self.is_worth_giving(demand, now)) != 0 {
+            return false;
+        }
+        (self.timer.looked, self.timer.late, self.timer.give_at) = (now, 0, u32::MAX);
+        true
     }
 
     /// If it is time, reads the demand and whether the run has ended, and has debts settled.

@@ -6,7 +6,7 @@ use crate::abi::worker;
 use crate::pool::{self, Class};
 use crate::port::Value;
 use crate::program::{List, Tasks};
-use crate::range::{Range, Source};
+use crate::range::Range;
 use crate::sys::{self, LANES, Lane, Mask, PerLane, Word};
 use crate::wait::{DETACHED_ARGUMENTS, DETACHED_NEXT, DETACHED_PATH, DETACHED_SIZE};
 
@@ -17,7 +17,7 @@ struct Arrival {
     /// The address of its arguments, and how many words they take.
     arguments: u32,
     words: u32,
-    /// The number that replaces the first word, for a task of a loop.
+    /// For a task of a loop, its number. Its link then names the loop's block, where its arguments stay.
     number: Option<u32>,
 }
 
@@ -73,15 +73,14 @@ impl<P: Tasks> Worker<P> {
     /// The path of child `number` of `range`, and where its arguments are.
     #[inline(always)]
     fn child_of(&self, Range { parent, block, form, .. }: Range, number: u32) -> (u32, Arrival) {
-        let (pool, parent, words) = (self.context.pool, Parent(parent), form.argument_words());
-        if form.is(Source::Loop) {
-            let link = Link { parent, cell: block + words + number * form.stride() };
-            return (form.path(), Arrival { link, arguments: block, words, number: Some(number) });
+        let (pool, parent) = (self.context.pool, Parent(parent));
+        if let Some(path) = form.loop_path() {
+            return (path, Arrival { link: Link { parent, cell: block }, number: Some(number), ..Arrival::NONE });
         }
         let (entry, words) = if P::SHAPE.is_block_mode() {
             (pool.get(block + 2 * number), pool.get(block + 2 * number + 1))
         } else {
-            (block + number * form.stride(), words)
+            (block + number * form.stride(), form.stride() - 1)
         };
         let path = if P::SHAPE.paths > 1 { pool.get(entry) } else { 0 };
         (path, Arrival { link: Link { parent, cell: entry + 1 }, arguments: entry + 1, words, number: None })

@@ -4,6 +4,8 @@
 //! that they share a fence. Whoever brings a counter to zero takes the frame into its own tier.
 
 use super::Worker;
+use super::ledger::Note;
+use super::link::Parent;
 use crate::abi::FrameWords;
 use crate::pool;
 use crate::program::Tasks;
@@ -27,33 +29,78 @@ pub fn count_off(memory: impl Atomics, records: &PerLane<u32>, count: u32) -> Ma
     })
 }
 
+/// Whether the frame at `record` waits for only one child. The worker that holds that child may then take
+/// the frame, since no other can reach it.
+///
+/// Acquire: as for the decrement that it saves.
+#[inline(always)]
+pub fn waits_for_one(memory: impl Atomics, record: u32) -> bool {
+    memory.load_acquire(record + FrameWords::PENDING) == 1
+}
+
 impl<P: Tasks> Worker<P> {
     #[inline(always)]
     pub(super) fn settle(&mut self) {
-        let (context, count) = (self.context, self.tier.owed.min(P::SHAPE.batch));
+        let (pool, count) = (self.context.pool, self.tier.owed.min(P::SHAPE.batch));
         self.tier.owed -= count;
         self.timer.late = 0;
         let records = PerLane::new(|lane| {
             if lane.index() < count { self.tier.owed_entry(self.tier.owed + lane.index()).get() } else { 0 }
         });
-        let last = count_off(context.pool, &records, count);
-        if last == 0 {
-            return;
+        let last = count_off(pool, &records, count);
+        if last != 0 {
+            // The frames may start much more work. Its load overlaps theirs.
+            let demand = self.exchange.demand();
+            self.reclaim(last, records);
+            self.heed(sys::uniform(demand as u32) as i32);
         }
-        self.tier.free -= last.count_ones();
-        let mut slots = PerLane::new(|_| 0);
-        sys::among(last, |lane| {
-            slots[lane] = self.tier.free_entry(self.tier.free + lane.rank(last)).get();
-            let mut words = [Word::uninit(); 32];
-            for word in FrameWords::LINK..P::SHAPE.frame_words() {
-                words[word as usize] = context.pool.at(records[lane]).word(word);
+    }
+
+    /// Takes the finished frames of `lanes` into the tier, and some of the ancestors that wait only for them.
+    ///
+    /// A chain then unwinds privately, without a settlement for each frame. A worker takes as many as it has
+    /// already taken in a row, so a task that waits again and again does not drag its ancestors to and fro.
+    #[inline(always)]
+    fn reclaim(&mut self, finished: Mask, mut records: PerLane<u32>) {
+        let (context, before) = (self.context, self.ledger().get(Note::Reclaimed));
+        let (mut lanes, mut level) = (finished, 0);
+        let (mut lowest, mut slots) = (PerLane::new(|_| 0), PerLane::new(|_| 0));
+        loop {
+            sys::rolled();
+            self.tier.free -= lanes.count_ones();
+            sys::among(lanes, |lane| {
+                let slot = self.tier.free_entry(self.tier.free + lane.rank(lanes)).get();
+                let (record, frame) = (records[lane], self.tier.frame(slot));
+                let mut words = [Word::uninit(); 32];
+                for word in FrameWords::LINK..P::SHAPE.frame_words() {
+                    words[word as usize] = context.pool.at(record).word(word);
+                }
+                for word in FrameWords::LINK..P::SHAPE.frame_words() {
+                    frame.at(word).set_word(words[word as usize]);
+                }
+                if level == 0 {
+                    lowest[lane] = slot;
+                } else {
+                    frame.at(FrameWords::PENDING).set(1);
+                    let link = self.tier.frame(slots[lane]).at(FrameWords::LINK);
+                    link.set(Parent::private(slot, Parent(link.get()).word()).0);
+                }
+                (slots[lane], records[lane]) = (slot, Parent(frame.at(FrameWords::LINK).get()).record());
+                pool::free(context, record, Self::RECORD);
+            });
+            level += 1;
+            if level > before || self.tier.free < self.tier.capacity.frames / 2 + lanes.count_ones() {
+                break;
             }
-            for word in FrameWords::LINK..P::SHAPE.frame_words() {
-                self.tier.frame(slots[lane]).at(word).set_word(words[word as usize]);
+            lanes = sys::ballot(|lane| {
+                lane.is_in(lanes) && records[lane] != 0 && waits_for_one(context.pool, records[lane])
+            });
+            if lanes == 0 {
+                break;
             }
-            pool::free(context, records[lane], Self::RECORD);
-        });
-        self.tier.make_ready(last, &slots);
+        }
+        self.ledger().set([(Note::Reclaimed, before.saturating_add(level))]);
+        self.tier.make_ready(finished, &lowest);
         sys::sync();
     }
 }

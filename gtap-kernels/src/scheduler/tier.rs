@@ -11,6 +11,9 @@ use crate::sys::{self, Local, Mask, PerLane};
 /// Programs with no more paths than this keep their lists' lengths in registers.
 const IN_REGISTERS: usize = 6;
 
+/// With no more paths than this, a vote on each is quicker than finding those that lanes name.
+const TRIED_IN_TURN: u32 = 3;
+
 /// The length of a list for each path.
 pub struct Lengths<P> {
     few: [u32; IN_REGISTERS],
@@ -239,11 +242,14 @@ impl<P: Tasks> Tier<P> {
         }
     }
 
-    /// Calls `f` with each path that `lanes` name, and the lanes that name it.
+    /// Calls `f` with each path that `lanes` name, and perhaps others, and the lanes that name it.
     #[inline(always)]
     pub fn by_path(mut lanes: Mask, paths: &PerLane<u32>, mut f: impl FnMut(u32, Mask)) {
         if P::SHAPE.paths == 1 {
             return f(0, lanes);
+        }
+        if P::SHAPE.paths <= TRIED_IN_TURN {
+            return (0..P::SHAPE.paths).for_each(|path| f(path, sys::ballot(|lane| paths[lane] == path) & lanes));
         }
         while lanes != 0 {
             let path = paths.on(lanes.trailing_zeros());

@@ -75,6 +75,13 @@ pub trait Atomics: Copy {
         self.fence();
         old
     }
+    /// A load that acquires, at device scope.
+    #[inline(always)]
+    fn load_acquire(self, at: u32) -> u32 {
+        let value = self.load(at);
+        self.fence();
+        value
+    }
     /// Backs off inside a loop that has failed `attempts` times.
     fn relax(self, attempts: u32);
 }

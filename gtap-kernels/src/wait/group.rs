@@ -10,7 +10,7 @@ use crate::data::Data;
 use crate::pool::Owned;
 use crate::port::Port;
 use crate::program::Tasks;
-use crate::range::{Form, Source};
+use crate::range::Form;
 use crate::task::{Call, Function, Mode, SameMode, Task, ThreadMode, words_of};
 
 /// Entries that a group makes room for at its first spawn.
@@ -152,7 +152,7 @@ unsafe impl<R: Data, M: Mode + SameMode<M>> Wait for Spawned<'_, R, M> {
     #[inline(always)]
     unsafe fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, landing: *mut [u32; 3]) {
         let Entries { block, len, stride } = self.0.entries;
-        port.range(len, block.at, Form::new(Source::Group, 0, stride.saturating_sub(1), stride));
+        port.range(len, block.at, Form::of_group(stride));
         // SAFETY: the caller's promise.
         unsafe { landing.write([block.into_word(), len, stride]) }
     }
@@ -164,7 +164,7 @@ unsafe impl<R: Data, M: Mode + SameMode<M>> Wait for Spawned<'_, R, M> {
             let [block, len, stride] = landing.read();
             let block = Owned::from_word(block);
             let first = block.at + 1;
-            Results::new(block, first, stride, len)
+            Results::new(block, first, stride, len, false)
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Parallel loops and reductions. Each is one range, however many items it has.
 
 use super::items::{Item, Items};
-use super::results::{self, Results};
+use super::results::Results;
 use super::{Taskwait, Wait, sealed::Sealed};
 use crate::abi::Status;
 use crate::context::{Context, setting};
 use crate::fault;
 use crate::pool::Owned;
-use crate::port::{MAX_CHILDREN, Port};
+use crate::port::{MAX_CHILDREN, Port, Value};
 use crate::program::{Tasks, path_of};
-use crate::range::{Form, Source};
+use crate::range::{Form, LoopBlock};
 use crate::sys::{self, LANES};
 use crate::task::{Call, Function, Mode, ThreadMode, words_of};
 
 /// The most items that one task of a `for_each` runs.
-const MAX_GRAIN: u32 = 16;
+const MAX_GRAIN: u32 = 32;
 /// Results that one task of a reduction combines.
 const FAN_IN: u32 = 32;
 /// A reduction longer than this gives each leaf [`LEAF_ITEMS`].
@@ -75,16 +75,17 @@ impl<B: Body> Looped<B> {
     /// Runs the task's items of a `for_each` or `map`. Neighbouring lanes get neighbouring items.
     #[inline(always)]
     pub fn run(self, f: impl Fn(B::Item, B) -> B::Output) -> B::Output {
-        let mut index = self.number / LANES * LANES * self.span + self.number % LANES;
-        let end = self.count.min(index + LANES * self.span);
-        loop {
-            // SAFETY: `tasks_for` makes only tasks whose first item exists, and no two share one.
-            let result = f(unsafe { self.first.after(index) }, self.body.copy());
-            index += LANES;
-            if size_of::<B::Output>() > 0 || index >= end {
-                return result;
-            }
+        let index = self.number / LANES * LANES * self.span + self.number % LANES;
+        // SAFETY: `tasks_for` makes only tasks whose first item exists, and no two share one.
+        let first = unsafe { self.first.after(index) };
+        if size_of::<B::Output>() > 0 {
+            return f(first, self.body);
         }
+        // A count that the compiler can bound lets it unroll a small body, and overlap the items' loads.
+        let items = (self.count - index).div_ceil(LANES).min(self.span).clamp(1, MAX_GRAIN);
+        // SAFETY: the items are this task's, as the first is.
+        let results = (0..items).map(|step| f(unsafe { first.after(step * LANES) }, self.body.copy()));
+        results.last().expect("a task has an item")
     }
 }
 
@@ -162,11 +163,12 @@ impl<B: Body> Loop<B> {
         if tasks == 0 || B::Mode::IS_BLOCK && sys::block::thread() != 0 {
             return [0, 0];
         }
-        let (input_words, stride) = const { (words_of::<Looped<B>>(), words_of::<B::Output>()) };
-        let block = Owned::new(u64::from(input_words) + u64::from(tasks) * u64::from(stride));
-        let input = Looped { number: 0, span, count: self.count, first: self.first, body: self.body };
-        results::write(Context::pool(), block.at, input);
-        port.range(tasks, block.at, Form::new(Source::Loop, path, input_words, stride));
+        let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
+        let (block, mut input) =
+            (Owned::new(u64::from(first_result) + u64::from(tasks) * u64::from(stride)), Value::EMPTY);
+        input.put(Looped { number: 0, span, count: self.count, first: self.first, body: self.body });
+        input.store_quads(Context::pool().at(block.at), const { words_of::<Looped<B>>() });
+        port.range(tasks, block.at, Form::of_loop(path));
         let block = block.into_word();
         port.state().request_mut().spent = block;
         [block, tasks]
@@ -177,13 +179,14 @@ impl<B: Body> Loop<B> {
     #[inline(always)]
     unsafe fn results([block, tasks]: [u32; 2]) -> Results<B::Output> {
         let mut block = Owned::from_word(block);
-        let first = block.at + const { words_of::<Looped<B>>() };
+        let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
+        let first = block.at + first_result;
         if B::Mode::IS_BLOCK {
             // Every thread reads the results, so the scheduler frees them after the segment.
             block.at = 0;
         }
         // SAFETY: the caller's promise.
-        unsafe { Results::new(block, first, const { words_of::<B::Output>() }, tasks) }
+        unsafe { Results::new(block, first, stride, tasks, true) }
     }
 }
 
@@ -238,7 +241,8 @@ fn tasks_for<B: Body>(count: u32) -> (u32, u32) {
     if B::WAITS.in_body || B::Mode::IS_BLOCK || count <= lanes {
         return (count, 1);
     }
-    let span = count.div_ceil(lanes).min(MAX_GRAIN);
+    // Each worker gets the same number of batches.
+    let span = count.div_ceil(lanes * count.div_ceil(lanes * MAX_GRAIN));
     let row = LANES * span;
     (count / row * LANES + (count % row).min(LANES), span)
 }

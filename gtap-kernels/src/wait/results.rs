@@ -17,20 +17,6 @@ pub(super) fn write<T>(pool: Global, at: u32, value: T) {
     words.store_global(pool, at, const { words_of::<T>() });
 }
 
-/// Moves a value out of the pool.
-///
-/// # Safety
-/// A `T` is there, and is read once unless it is `Copy`.
-#[inline(always)]
-pub(super) unsafe fn read<T>(pool: Global, at: u32) -> T {
-    let mut words = Value::EMPTY;
-    for index in 0..const { words_of::<T>() } {
-        words.0[index as usize] = pool.at(at).word(index);
-    }
-    // SAFETY: the caller's promise.
-    unsafe { words.take() }
-}
-
 /// The results of finished children, in the order in which they were spawned.
 ///
 /// Fold it, sum it or loop over it; the order never depends on the schedule. Dropping it frees its
@@ -40,6 +26,8 @@ pub struct Results<R> {
     next: u32,
     stride: u32,
     left: u32,
+    /// Whether the results are laid out as a loop's are, to be read four words at a time.
+    in_quads: bool,
     results: PhantomData<R>,
 }
 
@@ -48,8 +36,20 @@ impl<R> Results<R> {
     /// `count` results lie `stride` words apart from `first` on, in `storage` or in a block that
     /// outlives this.
     #[inline(always)]
-    pub(super) unsafe fn new(storage: Owned, first: u32, stride: u32, count: u32) -> Self {
-        Self { _storage: storage, next: first, stride, left: count, results: PhantomData }
+    pub(super) unsafe fn new(storage: Owned, first: u32, stride: u32, count: u32, in_quads: bool) -> Self {
+        Self { _storage: storage, next: first, stride, left: count, in_quads, results: PhantomData }
+    }
+
+    /// The words of the result `step` after the next.
+    #[inline(always)]
+    fn words(&self, step: u32) -> Value {
+        let (from, mut words) = (Context::pool().at(self.next).at(step * self.stride), Value::EMPTY);
+        if self.in_quads {
+            words.load_quads(from, const { words_of::<R>() });
+        } else {
+            (0..const { words_of::<R>() }).for_each(|word| words.0[word as usize] = from.word(word));
+        }
+        words
     }
 }
 
@@ -59,31 +59,30 @@ impl<R> Iterator for Results<R> {
     #[inline(always)]
     fn next(&mut self) -> Option<R> {
         self.left = self.left.checked_sub(1)?;
-        let at = self.next;
+        let words = self.words(0);
         self.next += self.stride;
         // SAFETY: promised to `new`; each result is passed once.
-        Some(unsafe { read(Context::pool(), at) })
+        Some(unsafe { words.take() })
     }
 
-    /// Loads several results at once: a lane that takes one at a time waits for memory each time.
+    /// Loads four small results at once: a lane that takes one at a time waits for memory each time.
     #[inline(always)]
     fn fold<B, F: FnMut(B, R) -> B>(mut self, mut total: B, mut f: F) -> B {
-        if size_of::<R>() <= 16 {
-            while self.left >= 4 {
-                crate::sys::rolled();
-                // SAFETY: promised to `new`; each result is passed once.
-                let take = |step| unsafe { read(Context::pool(), self.next + step * self.stride) };
-                let (a, b, c, d) = (take(0), take(1), take(2), take(3));
-                (self.next, self.left) = (self.next + 4 * self.stride, self.left - 4);
-                total = f(total, a);
-                total = f(total, b);
-                total = f(total, c);
-                total = f(total, d);
-            }
-        }
-        for result in &mut self {
+        let at_once = if size_of::<R>() <= 16 { 4 } else { 1 };
+        while self.left > 0 {
             crate::sys::rolled();
-            total = f(total, result);
+            // SAFETY: promised to `new`; each result is passed once.
+            let take = |step| (step < at_once.min(self.left)).then(|| unsafe { self.words(step).take::<R>() });
+            let (a, b, c, d) = (take(0), take(1), take(2), take(3));
+            let mut add = |total, result| match result {
+                Some(result) => f(total, result),
+                None => total,
+            };
+            total = add(total, a);
+            total = add(total, b);
+            total = add(total, c);
+            total = add(total, d);
+            (self.next, self.left) = (self.next + at_once * self.stride, self.left.saturating_sub(at_once));
         }
         total
     }

@@ -70,21 +70,17 @@ impl Fitter<'_> {
                 format!("at most {most} bytes for this program on this GPU"),
             ));
         }
-        match config.workers.unwrap_or(
-            sms * resident
-                .min(self.affordable(2 * threads)? / sms)
-                .min(config.workers_per_sm.unwrap_or(resident))
-                .max(1),
-        ) {
+        match config.workers.unwrap_or(sms * resident.min(self.wanted_per_sm(2 * threads, sms)?).max(1)) {
             workers if workers > sms * resident => Err(too_many(workers, sms * resident)),
             workers => Ok(self.grid(capacity, threads, 1, workers).0),
         }
     }
 
-    /// The most workers whose large futures, `futures` to a batch, would fit in the budget.
-    fn affordable(&self, futures: u32) -> Result<u32> {
+    /// The user's limit; or the most workers whose large futures, `futures` to a batch, would fit in the budget.
+    fn wanted_per_sm(&self, futures: u32, sms: u32) -> Result<u32> {
         let batch_bytes = u64::from(4 * self.shape.pooled_words * futures).next_power_of_two();
-        Ok((self.config.budget()? / (LIVE_BATCHES * batch_bytes)).min(u32::MAX.into()) as u32)
+        let affordable = self.config.budget()? / (LIVE_BATCHES * batch_bytes) / u64::from(sms);
+        Ok(self.config.workers_per_sm.unwrap_or(affordable.min(u32::MAX.into()) as u32))
     }
 
     /// The most warps that fit in one block.
@@ -111,7 +107,7 @@ impl Fitter<'_> {
         }
         // A multiprocessor has four schedulers, so warps come in fours where they can.
         let workers = config.workers.unwrap_or({
-            let warps = most.min(self.affordable(32)? / sms).min(config.workers_per_sm.unwrap_or(most)).max(1);
+            let warps = most.min(self.wanted_per_sm(32, sms)?).max(1);
             sms * if warps > 8 { warps / 4 * 4 } else { warps }
         });
         // The smallest blocks that need no sharing spread the workers widest.

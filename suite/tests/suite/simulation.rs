@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::{env, ptr};
 
@@ -22,7 +23,9 @@ use gtap_suite::tree::{Nodes, Tree};
 use crate::support::*;
 use crate::tree::sequential_node;
 
-const MOST_WORKERS: u32 = 12;
+const FEW_WORKERS: RangeInclusive<u32> = 1..=12;
+/// More than one gift can reach, unless it is the cut of a range.
+const MANY_WORKERS: RangeInclusive<u32> = 40..=90;
 const POOL_GRANULES: u32 = 1 << 17;
 const STACK_BYTES: usize = 4 << 20;
 /// Far more switches than any seed needs: a run that takes them has hung.
@@ -85,6 +88,7 @@ struct Machine {
     pool: Vec<Granule>,
     stacks: Vec<DefaultStack>,
     cancel: u32,
+    workers: RangeInclusive<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,12 +98,13 @@ struct Granule(#[expect(dead_code, reason = "only the workers read it")] [u32; G
 impl Machine {
     fn new() -> Self {
         let pool = vec![Granule([0xdead_beef; _]); POOL_GRANULES as usize];
-        Self { pool, stacks: Vec::new(), cancel: 0 }
+        Self { pool, stacks: Vec::new(), cancel: 0, workers: FEW_WORKERS }
     }
 
     /// Tiers at or near the least that works, and arenas so small that the free lists are used.
     fn settings(&mut self, shape: &Shape, random: &mut Random) -> Settings {
-        let (least, workers) = (shape.least_capacity(), 1 + random.below(MOST_WORKERS));
+        let (least, (fewest, most)) = (shape.least_capacity(), self.workers.clone().into_inner());
+        let workers = fewest + random.below(most - fewest + 1);
         let mut slack = || random.below(2) * random.below(2 * shape.batch + 1);
         let (tasks, frames, ranges) = (least.tasks + slack(), least.frames + slack(), least.ranges + slack());
         let ring_slots = control::ring_slots(workers);
@@ -218,6 +223,24 @@ macro_rules! simulations {
 
 simulations!(thread: 1000 of 11..17, 1000 of 1200);
 simulations!(block: 500 of 4..9, 500 of 50);
+
+#[test]
+fn a_loop_cut_among_many_workers_runs_each_item_once() -> Result<()> {
+    use gtap_suite::loops::{LOOPS, add_indices};
+
+    let runtime = runtime(LOOPS, Backend::Cpu)?;
+    let mut machine = Machine { workers: MANY_WORKERS, ..Machine::new() };
+    let mut wide = 0;
+    for seed in 0..60 {
+        let len = 3000 + Random(seed).below(if seed % 4 == 0 { 200_000 } else { 4000 });
+        let mut values = runtime.zeroed::<u32>(len as usize)?;
+        let report = machine.run(LOOPS, add_indices(values.view_mut(), 1), seed);
+        wide += u32::from(report.steals > 32);
+        assert!(values.to_vec()?.into_iter().eq(0..len), "seed {seed}");
+    }
+    assert!(wide > 30, "only {wide} runs reached many workers");
+    Ok(())
+}
 
 #[test]
 fn a_seed_replays_exactly() {

@@ -127,6 +127,27 @@ impl Global {
         unsafe { asm!("st.global.b32 [{}], {};", in(reg64) self.pointer(at), in(reg32) value, options(nostack)) }
     }
 
+    /// Reads four words, which start at a multiple of four.
+    #[inline(always)]
+    pub fn quad(self, at: u32) -> [Word; 4] {
+        let (a, b, c, d);
+        // SAFETY: the address is trusted, as the seam's documentation says.
+        unsafe {
+            asm!("ld.global.v4.b32 {{{}, {}, {}, {}}}, [{}];", out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d,
+                in(reg64) self.pointer(at), options(pure, readonly, nostack));
+        }
+        [a, b, c, d]
+    }
+
+    #[inline(always)]
+    pub fn set_quad(self, at: u32, [a, b, c, d]: [Word; 4]) {
+        // SAFETY: the address is trusted, as the seam's documentation says.
+        unsafe {
+            asm!("st.global.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg64) self.pointer(at),
+                in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+        }
+    }
+
     /// Stores 16 aligned bytes of a profile.
     #[cfg(feature = "profiling")]
     #[inline(always)]
@@ -156,6 +177,7 @@ macro_rules! global_atomic {
 
 impl Atomics for Global {
     global_atomic!(load(): u32, reg32, "ld.relaxed.gpu.global.u32 {}, [{}];");
+    global_atomic!(load_acquire(): u32, reg32, "ld.acquire.gpu.global.u32 {}, [{}];");
     global_atomic!(swap(value): u32, reg32, "atom.relaxed.gpu.global.exch.b32 {}, [{}], {};");
     global_atomic!(add(value): u32, reg32, "atom.relaxed.gpu.global.add.u32 {}, [{}], {};");
     global_atomic!(compare_swap(expected, value): u32, reg32, "atom.relaxed.gpu.global.cas.b32 {}, [{}], {}, {};");

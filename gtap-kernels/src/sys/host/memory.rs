@@ -153,6 +153,19 @@ impl Global {
         self.0.skip(at).write(value);
     }
 
+    /// Reads four words, which start at a multiple of four.
+    #[inline(always)]
+    pub fn quad(self, at: u32) -> [Word; 4] {
+        debug_assert!(self.pointer(at).addr().is_multiple_of(16));
+        [0, 1, 2, 3].map(|word| self.word(at + word))
+    }
+
+    #[inline(always)]
+    pub fn set_quad(self, at: u32, words: [Word; 4]) {
+        debug_assert!(self.pointer(at).addr().is_multiple_of(16));
+        (at..).zip(words).for_each(|(at, word)| self.set_word(at, word));
+    }
+
     /// Stores 16 aligned bytes of a profile.
     #[cfg(feature = "profiling")]
     pub fn record(self, at: u32, [low, high]: [u64; 2]) {

@@ -38,7 +38,7 @@ pub fn unbalanced_trees(rig: &Rig) -> Vec<Bench> {
 }
 
 fn figures(counts: uts::Counts) -> [u32; 3] {
-    [counts.nodes, counts.leaves, counts.depth.into()]
+    [counts.nodes, counts.leaves, counts.depth]
 }
 
 fn expected(tree: Tree) -> [u32; 3] {
