@@ -202,7 +202,7 @@ impl Task {
         let checks = types.map(|ty| quote_spanned!(ty.span()=> ::gtap_kernels::__private::for_every_item::<#ty>();));
         let reduction = options.reduce.iter().map(|combine| {
             quote! {
-                impl #impl_generics ::gtap_kernels::Reduction for #call #bounds {
+                unsafe impl #impl_generics ::gtap_kernels::Reduction for #call #bounds {
                     #[inline(always)]
                     fn combine(left: #output, right: #output) -> #output {
                         ::gtap_kernels::__private::combine_with(#combine, left, right)

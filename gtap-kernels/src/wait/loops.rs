@@ -42,11 +42,14 @@ pub unsafe trait Body: Function<Input = Looped<Self>> {
 }
 
 /// A `#[task(each, reduce = ..)]` function. Never implement it.
+///
+/// # Safety
+/// Only `#[task]` may implement it.
 #[diagnostic::on_unimplemented(
     message = "this loop body does not say how to combine its results",
     note = "name a function or closure for it: `#[task(each, reduce = |a, b| a + b)]`"
 )]
-pub trait Reduction: Body {
+pub unsafe trait Reduction: Body {
     #[doc(hidden)]
     fn combine(left: Self::Output, right: Self::Output) -> Self::Output;
 }
