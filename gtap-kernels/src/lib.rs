@@ -17,6 +17,7 @@ mod block;
 mod checks;
 mod context;
 mod data;
+mod debug;
 mod fault;
 #[cfg(not(target_os = "cuda"))]
 mod handle;
@@ -35,7 +36,7 @@ mod task;
 mod wait;
 
 pub use block::{Block, BlockScratch};
-/// Plain data, which is what buffers hold. Derive it with the `bytemuck` crate.
+/// Plain data, which is what buffers hold. Derive it with version 1 of the `bytemuck` crate.
 pub use bytemuck::Pod;
 pub use data::{Data, Lasts};
 pub use fault::{should_stop, stop};

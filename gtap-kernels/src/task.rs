@@ -6,12 +6,14 @@ use crate::data::Data;
 use crate::program::Tasks;
 
 /// Tasks that each run on one lane, up to 32 a warp at once.
+#[derive(Clone, Copy, Debug)]
 pub enum ThreadMode {}
 
 /// Tasks that each run on every thread of a block.
+#[derive(Clone, Copy, Debug)]
 pub enum BlockMode {}
 
-/// [`ThreadMode`] or [`BlockMode`].
+/// [`ThreadMode`] or [`BlockMode`]. It is sealed, and a later release may add modes.
 pub trait Mode: crate::wait::sealed::Sealed + 'static {
     #[doc(hidden)]
     const IS_BLOCK: bool;

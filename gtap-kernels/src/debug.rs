@@ -1,0 +1,18 @@
+//! `Debug` for the public types whose fields are the scheduler's business, or are out of the host's reach.
+
+use core::fmt;
+
+use crate::{BlockScratch, Call, Element, ElementMut, Group, ProfileRange, Results, Scratch, Taskwait};
+
+macro_rules! by_name {
+    ($($name:ident $(<$($lifetime:lifetime,)? $($parameter:ident),*>)?),*) => {$(
+        impl $(<$($parameter),*>)? fmt::Debug for $name $(<$($lifetime,)? $($parameter),*>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+by_name!(Call<T>, Group<'_, R, M>, Taskwait<W>, Results<R>, ProfileRange);
+by_name!(BlockScratch<T>, Element<'_, T>, ElementMut<'_, T>, Scratch<T>);
