@@ -9,21 +9,12 @@ use crate::abi::{FrameWords, worker};
 use crate::port::State;
 use crate::program::{List, Place, Tasks, Visitor};
 use crate::range::LoopBlock;
-use crate::sys::{self, Lane, Local, Mask, PerLane, Word};
+use crate::sys::{self, Lane, Local, Mask, PerLane, Subset, Word};
 use crate::task::{Function, words_of};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
-    /// The lane had no task.
-    Idle,
-    Done,
-    Waiting,
-}
 
 /// What the scheduler holds of one lane's task, beside its [`State`] and its future.
 #[derive(Clone, Copy)]
 pub(super) struct Held {
-    pub outcome: Outcome,
     pub link: Link,
     pub home: Home,
     /// The frame that a waiting task was given.
@@ -32,24 +23,19 @@ pub(super) struct Held {
 
 /// The lanes of a batch after their segments.
 pub(super) struct Lanes<'a> {
+    pub done: Subset,
+    pub waiting: Subset,
     pub held: PerLane<Held>,
     states: &'a PerLane<MaybeUninit<State>>,
 }
 
-impl Lanes<'_> {
-    /// Runs `f` on the lanes whose segment ended in `outcome`; the others give `false`.
+impl<'a> Lanes<'a> {
+    /// The state of a lane that is done or waiting. The scheduler asks for no other.
     #[inline(always)]
-    pub(super) fn test(&self, lane: Lane, outcome: Outcome, f: impl FnOnce(&State) -> bool) -> bool {
-        // SAFETY: a lane that has an outcome has run a segment, which starts by resetting its state.
-        self.held[lane].outcome == outcome && f(unsafe { self.states[lane].assume_init_ref() })
-    }
-
-    #[inline(always)]
-    pub(super) fn on(&self, lane: Lane, outcome: Outcome, f: impl FnOnce(&State)) {
-        self.test(lane, outcome, |state| {
-            f(state);
-            true
-        });
+    pub(super) fn state(&self, lane: Lane) -> &'a State {
+        debug_assert!(self.done.has(lane) || self.waiting.has(lane));
+        // SAFETY: such a lane has run a segment, which starts by resetting its state.
+        unsafe { self.states[lane].assume_init_ref() }
     }
 }
 
@@ -98,38 +84,31 @@ impl<P: Tasks> Worker<P> {
     ) -> Result<(), Ended> {
         let first = self.take(batch, place);
         let mut states = PerLane::uninit();
-        let mut held = PerLane::new(|_| Held {
-            outcome: Outcome::Idle,
-            link: Link::to(Parent::NOBODY),
-            home: Home::NONE,
-            slot: 0,
-        });
+        let mut held = PerLane::new(|_| Held { link: Link::to(Parent::NOBODY), home: Home::NONE, slot: 0 });
         let began = self.recorder.begin_batch();
-        sys::first(
+        let mut outcome = Subset::split_first(
             batch.count,
             #[inline(always)]
             |lane| {
                 let (state, held) = (State::reset(&mut states[lane], batch.resume), &mut held[lane]);
                 let frame = self.fetch::<T>(batch, first + lane.index(), lane, state, &mut held.link);
                 held.home = Home::prepare::<P, T>(self.context, lane, frame);
-                let done = if P::SHAPE.is_block_mode() {
+                if P::SHAPE.is_block_mode() {
                     crate::block::segment::post::<T>(place, frame, held.home.block, state);
                     true
                 } else {
                     super::segment::run::<P, T, F>(self.context, &start, frame, &mut futures[lane], held.home, state)
-                };
-                held.outcome = if done { Outcome::Done } else { Outcome::Waiting };
+                }
             },
         );
         if P::SHAPE.is_block_mode() {
             sys::block::run(crate::block::segment::run_on_thread::<P>);
-            sys::first(1, |lane| {
-                let done = crate::block::segment::fetch_outcome::<P, T>(State::reset(&mut states[lane], false));
-                held[lane].outcome = if done { Outcome::Done } else { Outcome::Waiting };
+            outcome = Subset::split_first(1, |lane| {
+                crate::block::segment::fetch_outcome::<P, T>(State::reset(&mut states[lane], false))
             });
         }
         self.check_lanes()?;
-        let mut lanes = Lanes { held, states: &states };
+        let mut lanes = Lanes { done: outcome.0, waiting: outcome.1, held, states: &states };
         self.recorder.end_batch(began, batch, place.index, &states);
         sys::sync();
         let free = self.tier.free;

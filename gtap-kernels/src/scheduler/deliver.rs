@@ -1,12 +1,12 @@
 //! Passing on the results of the tasks of a batch that have finished.
 
 use super::Worker;
-use super::batch::{Held, Lanes, Outcome};
+use super::batch::{Held, Lanes};
 use super::link::{Link, Parent};
 use crate::abi::{FrameWords, Report, word_of};
 use crate::data::Encoder;
 use crate::program::Tasks;
-use crate::sys::{self, Mask, PerLane};
+use crate::sys::Subset;
 use crate::task::{Function, words_of};
 
 impl<P: Tasks> Worker<P> {
@@ -15,74 +15,53 @@ impl<P: Tasks> Worker<P> {
     pub(super) fn deliver<T: Function>(&mut self, lanes: &Lanes<'_>) {
         let words = const { words_of::<T::Output>() };
         let pool = self.context.pool;
-        let is_last = sys::ballot(
+        let private = lanes.done.filter(
             #[inline(always)]
             |lane| {
-                lanes.test(
-                    lane,
-                    Outcome::Done,
-                    #[inline(always)]
-                    |state| {
-                        let Held { link: Link { parent, cell }, home, .. } = lanes.held[lane];
-                        home.release::<P, T>(self.context, lane);
-                        if T::LOOPED {
-                            state.value.store_quads(pool.at(cell), words);
-                        } else if cell != 0 {
-                            state.value.store_global(pool, cell, words);
-                        }
-                        parent.is_private() && {
-                            let frame = self.tier.frame(parent.slot());
-                            if !T::LOOPED && cell == 0 {
-                                state.value.store(frame.at(parent.word()), words);
-                            }
-                            // Only this warp touches the frame, and it synchronises before resuming it.
-                            frame.at(FrameWords::PENDING).add(u32::MAX) == 1
-                        }
-                    },
-                )
+                let (Held { link: Link { parent, cell }, home, .. }, value) =
+                    (lanes.held[lane], &lanes.state(lane).value);
+                home.release::<P, T>(self.context, lane);
+                if T::LOOPED {
+                    value.store_quads(pool.at(cell), words);
+                } else if cell != 0 {
+                    value.store_global(pool, cell, words);
+                } else if parent.is_private() {
+                    value.store(self.tier.frame(parent.slot()).at(parent.word()), words);
+                }
+                parent.is_private()
             },
         );
-        let public =
-            sys::ballot(|lane| lanes.test(lane, Outcome::Done, |_| !lanes.held[lane].link.parent.is_private()));
-        self.tier.make_ready(is_last, &PerLane::new(|lane| lanes.held[lane].link.parent.slot()));
-        if public != 0 {
+        let slot = |lane| lanes.held[lane].link.parent.slot();
+        // Only this warp touches the frame, and it synchronises before resuming it.
+        let last = private.filter(|lane| self.tier.frame(slot(lane)).at(FrameWords::PENDING).add(u32::MAX) == 1);
+        let public = lanes.done.without(private);
+        let any_public = public.mask() != 0;
+        self.tier.make_ready(last, slot);
+        if any_public {
             self.deliver_public::<T>(lanes, public);
         }
     }
 
     /// The results are written now; the parents hear of them at the next settlement.
     #[inline(always)]
-    fn deliver_public<T: Function>(&mut self, lanes: &Lanes<'_>, public: Mask) {
-        let pool = self.context.pool;
-        let owed = sys::ballot(|lane| lanes.held[lane].link.parent.record() != 0) & public;
-        sys::among(
-            public,
+    fn deliver_public<T: Function>(&mut self, lanes: &Lanes<'_>, public: Subset) {
+        let (pool, parent) = (self.context.pool, |lane| lanes.held[lane].link.parent);
+        let owed = public.filter(
             #[inline(always)]
             |lane| {
-                lanes.on(
-                    lane,
-                    Outcome::Done,
-                    #[inline(always)]
-                    |state| {
-                        let Link { parent, cell } = lanes.held[lane].link;
-                        if parent.record() != 0 {
-                            if !T::LOOPED && cell == 0 {
-                                state.value.store_global(
-                                    pool,
-                                    parent.record() + parent.word(),
-                                    const { words_of::<T::Output>() },
-                                );
-                            }
-                            self.tier.owed_entry(self.tier.owed + lane.rank(owed)).set(parent.record());
-                        } else if parent == Parent::HOST {
-                            // SAFETY: the segment left its result there. The host becomes its owner.
-                            let result = core::mem::ManuallyDrop::new(unsafe { state.value.take::<T::Output>() });
-                            Encoder::report(&*result, pool, word_of!(Report, result));
-                        }
-                    },
-                );
+                let (value, record) = (&lanes.state(lane).value, parent(lane).record());
+                if !T::LOOPED && parent(lane) == Parent::HOST {
+                    // SAFETY: the segment left its result there. The host becomes its owner.
+                    let result = core::mem::ManuallyDrop::new(unsafe { value.take::<T::Output>() });
+                    Encoder::report(&*result, pool, word_of!(Report, result));
+                } else if record != 0 && !T::LOOPED && lanes.held[lane].link.cell == 0 {
+                    value.store_global(pool, record + parent(lane).word(), const { words_of::<T::Output>() });
+                }
+                record != 0
             },
         );
-        self.tier.owed += owed.count_ones();
+        let mask = owed.mask();
+        owed.ranked(mask, |lane, rank| self.tier.owed_entry(self.tier.owed + rank).set(parent(lane).record()));
+        self.tier.owed += mask.count_ones();
     }
 }

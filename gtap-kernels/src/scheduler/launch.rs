@@ -65,10 +65,10 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     }
 }
 
-/// As [`kernel`], for the program whose type only a value names.
+/// As `kernel`, for the program whose type only a value names.
 ///
 /// # Safety
-/// As for [`kernel`].
+/// As for `kernel`.
 #[inline(always)]
 pub unsafe fn kernel_of<P: Tasks>(_: &P, launch: &Launch) {
     // SAFETY: the caller's promise.

@@ -9,7 +9,7 @@ use super::link::Parent;
 use crate::abi::FrameWords;
 use crate::pool;
 use crate::program::Tasks;
-use crate::sys::{self, Atomics, Mask, PerLane, Word};
+use crate::sys::{self, Atomics, Mask, PerLane, Subset, Word};
 
 /// Counts one child off each of the frames on the first `count` lanes. The lanes returned now own
 /// theirs; the other frames were given away, and must not be touched again.
@@ -100,7 +100,7 @@ impl<P: Tasks> Worker<P> {
             }
         }
         self.ledger().set([(Note::Reclaimed, before.saturating_add(level))]);
-        self.tier.make_ready(finished, &lowest);
+        self.tier.make_ready(Subset::of(finished), |lane| lowest[lane]);
         sys::sync();
     }
 }

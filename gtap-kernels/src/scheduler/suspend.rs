@@ -3,12 +3,12 @@
 use core::mem::MaybeUninit;
 
 use super::Worker;
-use super::batch::{Lanes, Outcome};
+use super::batch::Lanes;
 use super::link::{Link, Parent};
 use super::segment::FutureSlot;
 use super::storage::Storage;
 use crate::abi::FrameWords;
-use crate::port::MAX_WIDTH;
+use crate::port::{MAX_WIDTH, Request};
 use crate::program::{Place, Tasks};
 use crate::range::Range;
 use crate::sys::{self, Lane, Mask, PerLane};
@@ -33,36 +33,24 @@ impl<P: Tasks> Worker<P> {
         futures: &PerLane<MaybeUninit<FutureSlot<F>>>,
         place: Place,
     ) {
-        let waiting = sys::ballot(|lane| lanes.held[lane].outcome == Outcome::Waiting);
+        let waiting = lanes.waiting.mask();
         if waiting == 0 {
             return;
         }
         self.tier.free -= waiting.count_ones();
-        sys::each(
+        lanes.waiting.ranked(
+            waiting,
             #[inline(always)]
-            |lane| {
-                let mut slot = 0;
-                lanes.on(
-                    lane,
-                    Outcome::Waiting,
-                    #[inline(always)]
-                    |state| {
-                        slot = self.tier.free_entry(self.tier.free + lane.rank(waiting)).get();
-                        let (frame, held) = (self.tier.frame(slot), &lanes.held[lane]);
-                        frame.at(FrameWords::PENDING).set(state.request().children);
-                        held.link.write(&P::SHAPE, frame.at(FrameWords::LINK));
-                        if P::SHAPE.paths > 1 {
-                            frame.at(P::SHAPE.frame_path()).set(place.first_path + state.request().queue);
-                        }
-                        super::segment::save::<P, T, F>(
-                            frame.at(P::SHAPE.frame_future()),
-                            &futures[lane],
-                            held.home,
-                            state,
-                        );
-                    },
-                );
-                lanes.held[lane].slot = slot;
+            |lane, rank| {
+                let (state, held) = (lanes.state(lane), &mut lanes.held[lane]);
+                held.slot = self.tier.free_entry(self.tier.free + rank).get();
+                let frame = self.tier.frame(held.slot);
+                frame.at(FrameWords::PENDING).set(state.request().children);
+                held.link.write(&P::SHAPE, frame.at(FrameWords::LINK));
+                if P::SHAPE.paths > 1 {
+                    frame.at(P::SHAPE.frame_path()).set(place.first_path + state.request().queue);
+                }
+                super::segment::save::<P, T, F>(frame.at(P::SHAPE.frame_future()), &futures[lane], held.home, state);
             },
         );
         if T::WAITS.width > 0 {
@@ -80,10 +68,11 @@ impl<P: Tasks> Worker<P> {
         let width = T::WAITS.width;
         if P::SHAPE.paths == 1 && T::WAITS.alike {
             let len = self.tier.tasks.get(0);
-            sys::each(
+            lanes.waiting.ranked(
+                waiting,
                 #[inline(always)]
-                |lane| {
-                    let first = len + width * lane.rank(waiting);
+                |lane, rank| {
+                    let first = len + width * rank;
                     each_child(
                         width,
                         #[inline(always)]
@@ -99,22 +88,18 @@ impl<P: Tasks> Worker<P> {
             #[inline(always)]
             |lane| {
                 let mut paths = 0;
-                lanes.on(
-                    lane,
-                    Outcome::Waiting,
-                    #[inline(always)]
-                    |state| {
-                        each_child(
-                            width,
-                            #[inline(always)]
-                            |child| {
-                                let exists = T::WAITS.alike
-                                    || state.request().block == 0 && (child as u32) < state.request().children;
-                                paths |= if exists { (state.child(child).path + 1) << (8 * child) } else { 0 };
-                            },
-                        );
-                    },
-                );
+                if lanes.waiting.has(lane) {
+                    let state = lanes.state(lane);
+                    each_child(
+                        width,
+                        #[inline(always)]
+                        |child| {
+                            let exists = T::WAITS.alike
+                                || state.request().block == 0 && (child as u32) < state.request().children;
+                            paths |= if exists { (state.child(child).path + 1) << (8 * child) } else { 0 };
+                        },
+                    );
+                }
                 paths
             },
         );
@@ -139,7 +124,7 @@ impl<P: Tasks> Worker<P> {
                         width,
                         #[inline(always)]
                         |child| {
-                            if left[lane] >> (8 * child) & 0xff == code {
+                            if lanes.waiting.has(lane) && left[lane] >> (8 * child) & 0xff == code {
                                 self.write_child::<T>(lanes, lane, child, code - 1, len + offsets[lane]);
                                 offsets[lane] += 1;
                                 left[lane] &= !(0xff << (8 * child));
@@ -155,45 +140,31 @@ impl<P: Tasks> Worker<P> {
 
     #[inline(always)]
     fn write_child<T: Function>(&self, lanes: &Lanes<'_>, lane: Lane, child: usize, path: u32, index: u32) {
-        lanes.on(
-            lane,
-            Outcome::Waiting,
-            #[inline(always)]
-            |state| {
-                let (child, held, task) = (state.child(child), &lanes.held[lane], self.tier.task(path, index));
-                let link = match const { Storage::of::<P, T>() } {
-                    Storage::Pool { .. } => {
-                        Link { parent: Parent::private(held.slot, 0), cell: held.home.block + child.landing }
-                    }
-                    _ => Link::to(Parent::private(held.slot, P::SHAPE.frame_future() + child.landing)),
-                };
-                link.write(&P::SHAPE, task);
-                child.arguments.store_some(task.at(P::SHAPE.link_words), child.words, P::SHAPE.argument_words);
-            },
-        );
+        let (child, held, task) = (lanes.state(lane).child(child), &lanes.held[lane], self.tier.task(path, index));
+        let link = match const { Storage::of::<P, T>() } {
+            Storage::Pool { .. } => {
+                Link { parent: Parent::private(held.slot, 0), cell: held.home.block + child.landing }
+            }
+            _ => Link::to(Parent::private(held.slot, P::SHAPE.frame_future() + child.landing)),
+        };
+        link.write(&P::SHAPE, task);
+        child.arguments.store_some(task.at(P::SHAPE.link_words), child.words, P::SHAPE.argument_words);
     }
 
     #[inline(always)]
     fn push_ranges(&mut self, lanes: &Lanes<'_>) {
-        let ranged = sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.request().block != 0));
-        sys::among(ranged, |lane| {
-            lanes.on(lane, Outcome::Waiting, |state| {
-                let parent = Parent::private(lanes.held[lane].slot, 0).0;
-                let range = Range {
-                    parent,
-                    next: 0,
-                    end: state.request().children,
-                    block: state.request().block,
-                    form: state.request().form,
-                };
-                range.write(self.tier.range(self.tier.ranges + lane.rank(ranged)));
-            });
+        let ranged = lanes.waiting.filter(|lane| lanes.state(lane).request().block != 0);
+        let mask = ranged.mask();
+        ranged.ranked(mask, |lane, rank| {
+            let Request { children, block, form, .. } = *lanes.state(lane).request();
+            let range =
+                Range { parent: Parent::private(lanes.held[lane].slot, 0).0, next: 0, end: children, block, form };
+            range.write(self.tier.range(self.tier.ranges + rank));
         });
-        self.tier.ranges += ranged.count_ones();
+        self.tier.ranges += mask.count_ones();
         if P::SHAPE.is_block_mode() {
-            let childless =
-                sys::ballot(|lane| lanes.test(lane, Outcome::Waiting, |state| state.request().children == 0));
-            self.tier.make_ready(childless, &PerLane::new(|lane| lanes.held[lane].slot));
+            let childless = lanes.waiting.filter(|lane| lanes.state(lane).request().children == 0);
+            self.tier.make_ready(childless, |lane| lanes.held[lane].slot);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::link::Parent;
 use crate::abi::{Capacity, FrameWords, Layout};
 use crate::program::{List, Tasks};
 use crate::range::Range;
-use crate::sys::{self, Local, Mask, PerLane};
+use crate::sys::{self, Lane, Local, Mask, PerLane, Subset};
 
 /// Programs with no more paths than this keep their lists' lengths in registers.
 const IN_REGISTERS: usize = 6;
@@ -244,35 +244,35 @@ impl<P: Tasks> Tier<P> {
 
     /// Calls `f` with each path that `lanes` name, and perhaps others, and the lanes that name it.
     #[inline(always)]
-    pub fn by_path(mut lanes: Mask, paths: &PerLane<u32>, mut f: impl FnMut(u32, Mask)) {
+    fn by_path(mut lanes: Subset, paths: &PerLane<u32>, mut f: impl FnMut(u32, Subset)) {
         if P::SHAPE.paths == 1 {
             return f(0, lanes);
         }
         if P::SHAPE.paths <= TRIED_IN_TURN {
-            return (0..P::SHAPE.paths).for_each(|path| f(path, sys::ballot(|lane| paths[lane] == path) & lanes));
+            return (0..P::SHAPE.paths).for_each(|path| f(path, lanes.filter(|lane| paths[lane] == path)));
         }
-        while lanes != 0 {
-            let path = paths.on(lanes.trailing_zeros());
-            let same = sys::ballot(|lane| paths[lane] == path) & lanes;
+        while let mask @ 1.. = lanes.mask() {
+            let path = paths.on(mask.trailing_zeros());
+            let same = lanes.filter(|lane| paths[lane] == path);
             f(path, same);
-            lanes &= !same;
+            lanes = lanes.without(same);
         }
     }
 
-    /// Puts the frames in `slots` on their ready lists, for the lanes that have one.
+    /// Puts the frame in each lane's `slot` on its ready list.
     #[inline(always)]
-    pub fn make_ready(&mut self, lanes: Mask, slots: &PerLane<u32>) {
+    pub fn make_ready(&mut self, lanes: Subset, slot: impl Fn(Lane) -> u32) {
         let paths = PerLane::new(|lane| {
-            if P::SHAPE.paths > 1 && lane.is_in(lanes) {
-                self.frame(slots[lane]).at(P::SHAPE.frame_path()).get()
+            if P::SHAPE.paths > 1 && lanes.has(lane) {
+                self.frame(slot(lane)).at(P::SHAPE.frame_path()).get()
             } else {
                 0
             }
         });
         Self::by_path(lanes, &paths, |path, lanes| {
-            let len = self.ready.get(path);
-            sys::among(lanes, |lane| self.ready_entry(path, len + lane.rank(lanes)).set(slots[lane]));
-            self.ready.set(path, len + lanes.count_ones());
+            let (len, mask) = (self.ready.get(path), lanes.mask());
+            lanes.ranked(mask, |lane, rank| self.ready_entry(path, len + rank).set(slot(lane)));
+            self.ready.set(path, len + mask.count_ones());
         });
     }
 
@@ -281,12 +281,13 @@ impl<P: Tasks> Tier<P> {
     /// The first lane's goes on top. Lanes come newest first, and a stack that buried deep tasks
     /// under shallow ones would walk the tree breadth first, in memory that grows with the work.
     #[inline(always)]
-    pub fn push_tasks(&mut self, lanes: Mask, paths: &PerLane<u32>, mut write: impl FnMut(sys::Lane, Local)) {
+    pub fn push_tasks(&mut self, lanes: Mask, paths: &PerLane<u32>, mut write: impl FnMut(Lane, Local)) {
         let mut indices = PerLane::new(|_| 0);
-        Self::by_path(lanes, paths, |path, lanes| {
-            let len = self.tasks.get(path);
-            sys::among(lanes, |lane| indices[lane] = len + lanes.count_ones() - 1 - lane.rank(lanes));
-            self.tasks.set(path, len + lanes.count_ones());
+        Self::by_path(Subset::of(lanes), paths, |path, lanes| {
+            let mask = lanes.mask();
+            let len = self.tasks.get(path) + mask.count_ones();
+            lanes.ranked(mask, |lane, rank| indices[lane] = len - 1 - rank);
+            self.tasks.set(path, len);
         });
         sys::among(lanes, |lane| write(lane, self.task(paths[lane], indices[lane])));
         sys::sync();

@@ -107,6 +107,57 @@ pub fn add_together(key: u64, add: impl FnOnce(u32) -> u32) -> u32 {
     shuffle(peers, if rank == 0 { add(peers.count_ones()) } else { 0 }, peers.trailing_zeros(), 31).wrapping_add(rank)
 }
 
+/// Some of the lanes. Each knows whether it is one, so that only [`Subset::mask`] takes a vote.
+#[derive(Clone, Copy)]
+pub struct Subset(bool);
+
+impl Subset {
+    #[inline(always)]
+    pub fn of(mask: Mask) -> Self {
+        Self(this_lane().is_in(mask))
+    }
+
+    /// Runs `f` on the first `count` lanes, and gives those on which it holds, then the rest of them.
+    #[inline(always)]
+    pub fn split_first(count: u32, mut f: impl FnMut(Lane) -> bool) -> (Self, Self) {
+        if this_lane().index() < count {
+            let yes = f(this_lane());
+            (Self(yes), Self(!yes))
+        } else {
+            (Self(false), Self(false))
+        }
+    }
+
+    /// Runs `f` on these lanes, and gives those on which it holds.
+    #[inline(always)]
+    pub fn filter(self, mut f: impl FnMut(Lane) -> bool) -> Self {
+        Self(self.0 && f(this_lane()))
+    }
+
+    #[inline(always)]
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
+    #[inline(always)]
+    pub fn has(self, _: Lane) -> bool {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn mask(self) -> Mask {
+        ballot(|_| self.0)
+    }
+
+    /// Runs `f` on each of these lanes, whose `mask` it is, with how many of them come before it.
+    #[inline(always)]
+    pub fn ranked(self, mask: Mask, mut f: impl FnMut(Lane, u32)) {
+        if self.0 {
+            f(this_lane(), this_lane().rank(mask));
+        }
+    }
+}
+
 /// A value on each lane.
 pub struct PerLane<T>(T);
 

@@ -72,6 +72,69 @@ pub fn add_together(_key: u64, add: impl FnOnce(u32) -> u32) -> u32 {
     add(1)
 }
 
+/// Some of the lanes. Loops over it pass the others by.
+#[derive(Clone, Copy)]
+pub struct Subset(Mask);
+
+impl Subset {
+    #[inline(always)]
+    pub fn of(mask: Mask) -> Self {
+        Self(mask)
+    }
+
+    /// Runs `f` on the first `count` lanes, and gives those on which it holds, then the rest of them.
+    #[inline(always)]
+    pub fn split_first(count: u32, mut f: impl FnMut(Lane) -> bool) -> (Self, Self) {
+        let mut yes = 0;
+        for lane in 0..count.min(LANES) {
+            yes |= u32::from(f(Lane(lane))) << lane;
+        }
+        (Self(yes), Self(crate::sys::lowest(count) & !yes))
+    }
+
+    /// Runs `f` on these lanes, and gives those on which it holds.
+    #[inline(always)]
+    pub fn filter(self, mut f: impl FnMut(Lane) -> bool) -> Self {
+        let mut yes = 0;
+        among(
+            self.0,
+            #[inline(always)]
+            |lane| yes |= u32::from(f(lane)) << lane.0,
+        );
+        Self(yes)
+    }
+
+    #[inline(always)]
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
+    #[inline(always)]
+    pub fn has(self, lane: Lane) -> bool {
+        lane.is_in(self.0)
+    }
+
+    #[inline(always)]
+    pub fn mask(self) -> Mask {
+        self.0
+    }
+
+    /// Runs `f` on each of these lanes, whose `mask` it is, with how many of them come before it.
+    #[inline(always)]
+    pub fn ranked(self, mask: Mask, mut f: impl FnMut(Lane, u32)) {
+        debug_assert_eq!(self.0, mask);
+        let mut rank = 0;
+        among(
+            mask,
+            #[inline(always)]
+            |lane| {
+                f(lane, rank);
+                rank += 1;
+            },
+        );
+    }
+}
+
 /// A value on each lane.
 pub struct PerLane<T>([T; LANES as usize]);
 

@@ -39,11 +39,12 @@ struct Seat {
     local: Local,
     /// This worker's number, and how many there are.
     place: (u32, u32),
-    simulator: Option<*const dyn Simulator>,
 }
 
 std::thread_local! {
     static SEAT: Cell<Option<Seat>> = const { Cell::new(None) };
+    /// Apart from the seat, since every allocation and atomic asks for it.
+    static SIMULATOR: Cell<Option<*const dyn Simulator>> = const { Cell::new(None) };
 }
 
 #[inline]
@@ -56,15 +57,16 @@ fn seat() -> Seat {
 pub fn as_worker(place: (u32, u32), words: u32, simulator: Option<&(dyn Simulator + 'static)>, work: impl FnOnce()) {
     let mut memory = std::vec![0u128; words.div_ceil(4) as usize];
     let local = Local::over(&mut memory);
-    let outer = SEAT.replace(Some(Seat { local, place, simulator: simulator.map(core::ptr::from_ref) }));
+    let outer = (SEAT.replace(Some(Seat { local, place })), SIMULATOR.replace(simulator.map(core::ptr::from_ref)));
     contain(work);
-    SEAT.set(outer);
+    SEAT.set(outer.0);
+    SIMULATOR.set(outer.1);
 }
 
 #[inline]
 fn simulated<R>(f: impl FnOnce(&dyn Simulator) -> R) -> Option<R> {
-    // SAFETY: `as_worker` borrows the simulator for as long as the seat is set.
-    SEAT.get()?.simulator.map(|simulator| f(unsafe { &*simulator }))
+    // SAFETY: `as_worker` borrows the simulator for as long as it is set.
+    SIMULATOR.get().map(|simulator| f(unsafe { &*simulator }))
 }
 
 /// Lets a simulation switch workers, and says whether there is one.
@@ -73,9 +75,10 @@ fn preempt() -> bool {
     simulated(|simulator| {
         // A block's fibers run to the end of their segment: their worker's stack is not this one.
         if !block::is_running() {
-            let seat = SEAT.take();
+            let own = (SEAT.take(), SIMULATOR.take());
             simulator.preempt();
-            SEAT.set(seat);
+            SEAT.set(own.0);
+            SIMULATOR.set(own.1);
         }
     })
     .is_some()

@@ -31,7 +31,7 @@ fn install_hook() {
             return earlier(info);
         }
         // No other worker of a simulation may run while this thread is inside the hook.
-        super::SEAT.set(super::SEAT.get().map(|seat| super::Seat { simulator: None, ..seat }));
+        super::SIMULATOR.set(None);
         if fault::claim(Status::Panic, info.location(), 0, 0) {
             let _ = fault::Message.write_str(info.payload_as_str().unwrap_or_default());
         }
