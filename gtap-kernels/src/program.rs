@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 use crate::abi::{Shape, Status};
 use crate::fault;
-use crate::scheduler::storage::Storage;
+use crate::scheduler::storage::{Storage, spare_homes};
 use crate::sys::LANES;
 use crate::task::{Call, Function, Mode, SameMode, entry_words, words_of};
 
@@ -165,6 +165,7 @@ impl<P: Tasks> Measured for PhantomData<P> {
         argument_words: 0,
         all_argument_words: 0,
         pooled_words: 0,
+        spare_homes: 0,
         future_words: 0,
         profiling: cfg!(feature = "profiling") as u32,
     };
@@ -231,6 +232,7 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
     let paths = rest.paths + T::QUEUES;
     assert!(paths as usize <= MAX_PATHS, "a program may have at most 128 queues over all its tasks: split it in two");
     words_of::<T::Output>();
+    let pooled_words = max(rest.pooled_words, if let Storage::Pool { stride, .. } = storage { stride } else { 0 });
     Shape {
         tasks: rest.tasks + 1,
         paths,
@@ -239,7 +241,8 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
         link_words: max(rest.link_words, 1 + (T::WAITS.ranges || matches!(storage, Storage::Pool { .. })) as u32),
         argument_words: max(rest.argument_words, entry_words::<T>()),
         all_argument_words: rest.all_argument_words + T::QUEUES * entry_words::<T>(),
-        pooled_words: max(rest.pooled_words, if let Storage::Pool { stride, .. } = storage { stride } else { 0 }),
+        pooled_words,
+        spare_homes: spare_homes(rest.batch, pooled_words),
         future_words: max(rest.future_words, storage.frame_words()),
         ..rest
     }

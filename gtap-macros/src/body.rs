@@ -137,11 +137,41 @@ pub fn time_lanes(block: &mut Block, is_tail_unit: bool) {
             Expr::ForLoop(syn::ExprForLoop { body, .. }) | Expr::While(syn::ExprWhile { body, .. }) => {
                 body.stmts.insert(0, guard.clone())
             }
-            Expr::If(branch) => time_branch(branch, &guard),
+            Expr::If(branch) if may_be_slow(branch.clone()) => time_branch(branch, &guard),
             _ => continue,
         }
-        *statement = parse_quote!({ #port.stamp(); #expression; #port.rejoin(); });
+        // A plain condition ends with a stamp of its own.
+        let stamp = (!matches!(expression, Expr::If(branch) if is_plain(&branch.cond))).then(|| quote!(#port.stamp();));
+        *statement = parse_quote!({ #stamp #expression; #port.rejoin(); });
     }
+}
+
+/// Whether an `if` holds a loop, a macro or a call, other than `.into()` or a constructor. Timing one
+/// that only computes would take longer than running it.
+fn may_be_slow(mut branch: syn::ExprIf) -> bool {
+    struct Search(bool);
+    impl VisitMut for Search {
+        fn visit_expr_mut(&mut self, expression: &mut Expr) {
+            self.0 |= match expression {
+                Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => true,
+                Expr::MethodCall(call) => call.method != "into",
+                Expr::Call(call) => !matches!(&*call.func, Expr::Path(function) if is_constructor(&function.path)),
+                _ => false,
+            };
+            visit_mut::visit_expr_mut(self, expression);
+        }
+
+        fn visit_macro_mut(&mut self, _: &mut Macro) {
+            self.0 = true;
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr_if_mut(&mut branch);
+    search.0
+}
+
+fn is_constructor(path: &syn::Path) -> bool {
+    path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase))
 }
 
 /// Whether a condition binds nothing.

@@ -12,8 +12,11 @@ use crate::{Config, Error, Result};
 const MAX_WORKERS: u32 = 1 << 18;
 /// The least heap that is worth starting a run with.
 const LEAST_HEAP: u64 = 64 << 10;
-/// The largest arena; together they also take at most a sixteenth of the budget.
-const ARENA_GRANULES: u32 = 128;
+/// The arenas together take one part in this many of the budget.
+const ARENAS_SHARE: u32 = 16;
+/// The warps that a multiprocessor needs to hide the scheduler's latency. Registers and tiers are cut to fit them.
+#[cfg(feature = "cuda")]
+pub const ENOUGH_WARPS: u32 = 12;
 /// Batches that a private stack holds when memory allows. A binary tree spills about once in
 /// two to this power batches.
 pub const FULL_DEPTH: u32 = 14;
@@ -70,7 +73,7 @@ pub fn block_threads(config: &Config, shape: &Shape) -> u32 {
 pub fn resident_threads(config: &Config, shape: &Shape) -> u32 {
     let block = block_threads(config, shape);
     // Block mode hides its barriers behind other blocks; 1,024 threads leave each 64 registers.
-    let by_default = if block > 0 { 1024 } else { 0 };
+    let by_default = if block > 0 { 1024 } else { 32 * ENOUGH_WARPS };
     let wanted = config.workers_per_sm.map_or(by_default, |workers| (workers * block.max(32)).min(2048));
     wanted.max(block).max(config.block_size.unwrap_or(32))
 }
@@ -126,7 +129,7 @@ pub fn settings(config: &Config, shape: &Shape, plan: &Plan) -> Result<Settings>
         profile_sizes: profile_sizes(config, shape)?,
         pool_granules,
         arenas,
-        arena_granules: ((pool_granules - arenas) / 16 / workers).min(ARENA_GRANULES),
+        arena_granules: (pool_granules - arenas) / ARENAS_SHARE / workers,
         // A block task's futures are large; in thread mode only packets and scratch are.
         cache_granules: if shape.is_block_mode() { [16, 3] } else { [3, 10] }
             .map(|share| pool_granules / share / workers),

@@ -25,6 +25,8 @@ pub struct Shape {
     pub all_argument_words: u32,
     /// The largest future that is kept in the pool, in words a thread.
     pub pooled_words: u32,
+    /// The blocks for such futures that a worker keeps for its next tasks.
+    pub spare_homes: u32,
     /// Words of a frame that hold the future, or the address of one kept in the pool.
     pub future_words: u32,
     /// 1 if the recorder is compiled in.
@@ -115,8 +117,7 @@ pub(crate) mod worker {
     pub const CACHED: u32 = 6;
     /// For each lane, the latest of a chain of detached tasks.
     pub const DETACHED: u32 = 8;
-    pub const SPARE_HOMES: u32 = DETACHED + super::LANES;
-    pub const LEDGER: u32 = SPARE_HOMES + super::LANES;
+    pub const LEDGER: u32 = DETACHED + super::LANES;
     pub const CACHE: u32 = LEDGER + crate::scheduler::LEDGER_WORDS;
     pub const WORDS: u32 = CACHE + crate::pool::CACHE_WORDS;
 }
@@ -128,6 +129,7 @@ pub struct Layout {
     pub header_words: u32,
     pub(crate) lengths: u32,
     pub(crate) owed: u32,
+    pub(crate) spares: u32,
     pub(crate) tasks: u32,
     pub(crate) frames: u32,
     pub(crate) free: u32,
@@ -147,7 +149,8 @@ impl Layout {
             if shape.paths > 1 && frame_capacity < shape.most_ready() { frame_capacity } else { shape.most_ready() };
         let lengths = worker::WORDS;
         let owed = lengths + 2 * shape.paths;
-        let ready = owed + shape.most_ready();
+        let spares = owed + shape.most_ready();
+        let ready = spares + shape.spare_homes;
         let tasks = ready + shape.paths * ready_capacity;
         let frames = tasks + task_capacity * (shape.paths * shape.link_words + shape.all_argument_words);
         let free = frames + frame_capacity * shape.frame_words();
@@ -162,6 +165,7 @@ impl Layout {
             header_words: (header::TABLE + shape.tasks * header::ROW_WORDS).next_multiple_of(4),
             lengths,
             owed,
+            spares,
             tasks,
             frames,
             free,

@@ -5,6 +5,9 @@ use bytemuck::{Pod, Zeroable};
 /// Time buckets a worker.
 pub const BUCKETS: u32 = 128;
 
+/// A lane's share of a batch in which it worked throughout.
+pub const WHOLE_LANE: u32 = 1024;
+
 /// The capacities of a worker's buffers.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -38,7 +41,7 @@ impl Sizes {
 pub struct Header {
     pub start_ns: u64,
     pub end_ns: u64,
-    /// Batches run since recording began, whether or not they fitted.
+    /// The intervals that fitted. The [`Totals`] count the others.
     pub intervals: u64,
     /// Batches run, as the scheduler counts them.
     pub batches: u64,
@@ -75,10 +78,10 @@ pub struct Interval(pub(crate) [u64; 2]);
 /// An [`Interval`], unpacked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IntervalFields {
-    /// From the worker's start.
+    /// On the clock that all workers share.
     pub start_ns: u64,
     pub duration_ns: u64,
-    /// The sum of the lanes' own running times, in 1,024ths of the duration.
+    /// The sum of the lanes' own running times, in [`WHOLE_LANE`]ths of the duration.
     pub lane_share: u32,
     pub tasks: u32,
     pub path: u32,
@@ -87,16 +90,19 @@ pub struct IntervalFields {
 }
 
 impl Interval {
+    /// The bits that are kept of a time: 78 hours.
+    const TIME: u64 = u64::MAX >> 16;
     #[inline(always)]
     pub fn pack(fields: IntervalFields) -> Self {
         let IntervalFields { start_ns, duration_ns, lane_share, tasks, path, resumed, stolen } = fields;
         let kind = tasks << 10 | path << 2 | u32::from(resumed) << 1 | u32::from(stolen);
-        Self([u64::from(kind) << 48 | start_ns, u64::from(lane_share) << 48 | duration_ns])
+        Self([u64::from(kind) << 48 | start_ns & Self::TIME, u64::from(lane_share) << 48 | duration_ns])
     }
 
-    pub fn unpack(self) -> IntervalFields {
-        let [(kind, start_ns), (lane_share, duration_ns)] =
-            self.0.map(|word| ((word >> 48) as u32, word & u64::MAX >> 16));
+    /// The fields of an interval of a worker that started at `origin_ns`.
+    pub fn unpack(self, origin_ns: u64) -> IntervalFields {
+        let [(kind, start_ns), (lane_share, duration_ns)] = self.0.map(|word| ((word >> 48) as u32, word & Self::TIME));
+        let start_ns = origin_ns + (start_ns.wrapping_sub(origin_ns) & Self::TIME);
         let (resumed, stolen) = (kind & 2 != 0, kind & 1 != 0);
         IntervalFields { start_ns, duration_ns, lane_share, tasks: kind >> 10, path: kind >> 2 & 0xff, resumed, stolen }
     }

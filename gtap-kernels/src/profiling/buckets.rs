@@ -12,8 +12,6 @@ pub struct Buckets {
     shift: u32,
     /// The time up to which the buckets are filled in.
     closed: u64,
-    /// Lane 0's time in batches since then.
-    pub executed: u64,
 }
 
 /// The address of a bucket's time executing; its time idle follows.
@@ -25,7 +23,7 @@ fn bucket(index: u32) -> u32 {
 impl Default for Buckets {
     #[inline(always)]
     fn default() -> Self {
-        Self { shift: FIRST_SHIFT, closed: 0, executed: 0 }
+        Self { shift: FIRST_SHIFT, closed: 0 }
     }
 }
 
@@ -35,12 +33,11 @@ impl Buckets {
         now >> self.shift != self.closed >> self.shift
     }
 
-    /// Fills in the time up to `now`: as idle, or with the time executed spread evenly over it.
+    /// Fills in the time up to `now`: with the time `executed` spread evenly over it, or else as idle.
     #[inline(always)]
-    pub fn close(&mut self, area: Global, now: u64, idle: bool) {
-        let amount = if idle { now - self.closed } else { sys::leader64(|| self.executed) };
-        self.shift = fill(area, self.shift << 1 | u32::from(idle), self.closed, now, amount);
-        (self.closed, self.executed) = (now, 0);
+    pub fn close(&mut self, area: Global, now: u64, executed: Option<u64>) {
+        let kind = self.shift << 1 | u32::from(executed.is_none());
+        (self.shift, self.closed) = (fill(area, kind, self.closed, now, executed.unwrap_or(now - self.closed)), now);
     }
 }
 

@@ -46,10 +46,11 @@ impl Drop for ProfileRange {
 #[cfg(feature = "profiling")]
 #[inline(always)]
 fn record(name: &'static str, start_ns: u64) {
-    use crate::abi::profile::{Header, NamedRange, Sizes};
-    use crate::abi::{header, word_of, worker};
+    use super::journal;
+    use crate::abi::profile::{Header, NamedRange};
+    use crate::abi::{word_of, worker};
     use crate::context::{Context, setting};
-    use crate::sys::{self, Local};
+    use crate::sys;
 
     let (end_ns, context, address) = (sys::now_ns(), Context::current(), name.as_ptr() as u64);
     let lanes = match context.block_threads() {
@@ -57,10 +58,7 @@ fn record(name: &'static str, start_ns: u64) {
         _ => (sys::block::thread() == 0).then_some(1),
     };
     let Some(lanes) = lanes else { return };
-    let sizes =
-        Sizes { intervals: setting!(profile_sizes.intervals).get(), ranges: setting!(profile_sizes.ranges).get() };
-    let tasks = Local::origin().at(header::TASKS).get();
-    let area = super::recorder::area_of(setting!(profile).get64(), sizes, tasks, context.worker());
+    let (sizes, tasks, area) = (journal::sizes(), journal::tasks(), journal::area(context.local));
     let delay = setting!(profile_delay_ns).get64();
     let started =
         || u64::from(area.get(word_of!(Header, start_ns) + 1)) << 32 | u64::from(area.get(word_of!(Header, start_ns)));

@@ -5,159 +5,118 @@
 
 use core::mem::MaybeUninit;
 
-use super::buckets::Buckets;
-use crate::abi::profile::{Header, Interval, IntervalFields, Sizes, Totals};
-use crate::abi::{Settings, word_of, worker};
+use super::journal::{self, Journal};
+use crate::abi::profile::{Header, Interval, IntervalFields, Sizes, Totals, WHOLE_LANE};
+use crate::abi::{word_of, worker};
 use crate::context::setting;
 use crate::port::State;
 use crate::scheduler::Batch;
 use crate::scheduler::ledger::{Count, Ledger};
-use crate::sys::{self, Atomics, Global, LANES, Mask, PerLane};
+use crate::sys::{self, Atomics, Global, Mask, PerLane};
 
-/// A batch shorter than this many ticks is taken to have kept all its lanes busy: summing their
-/// clocks would cost more than it could reveal.
-const WORTH_SUMMING: u32 = 2_000;
-const WHOLE_LANE: u32 = 1024;
+/// A batch shorter than this is taken to have kept all its lanes busy: summing their clocks would cost
+/// more than it could reveal.
+const WORTH_SUMMING_NS: u64 = 1_000;
 
-/// How long one lane has waited for the others in a segment.
-///
-/// A warp's lanes rejoin after a loop or a branch, so a clock read afterwards is the same on all.
-/// `#[task]` therefore stamps the clock inside the loops and branches of a task's own body.
-#[derive(Default)]
-pub struct LaneClock {
-    stamped: u32,
-    waited: u32,
-    /// Whether the lane has done nothing since its stamp.
-    parked: bool,
+/// The time that one batch took.
+pub struct Timing {
+    began_ns: u64,
+    duration_ns: u64,
+    lane_share: u32,
 }
 
-impl LaneClock {
+impl Timing {
+    /// The scheduler's clock at the batch's end.
     #[inline(always)]
-    pub fn stamp(&mut self) {
-        if sys::LANES_IN_STEP {
-            (self.stamped, self.parked) = (sys::ticks(), true);
-        }
-    }
-
-    #[inline(always)]
-    pub fn rejoin(&mut self) {
-        if sys::LANES_IN_STEP {
-            (self.waited, self.parked) = (self.waited_until(sys::ticks()), false);
-        }
-    }
-
-    #[inline(always)]
-    fn waited_until(&self, now: u32) -> u32 {
-        self.waited.wrapping_add(if self.parked { now.wrapping_sub(self.stamped) } else { 0 })
+    pub fn ticks(&self) -> u32 {
+        sys::ticks_at(self.began_ns + self.duration_ns)
     }
 }
 
-/// The start of a batch.
-pub struct Began {
-    ns: u64,
-    ticks: u32,
-}
-
+/// What every batch changes, and so stays in registers. The rest is in the [`Journal`].
 #[derive(Clone, Copy)]
 pub struct Recorder {
-    area: Global,
-    intervals_at: u32,
-    capacity: u32,
-    start_ns: u64,
-    /// False until the delay has passed.
-    recording: bool,
-    intervals: u64,
+    next: Global,
+    /// The intervals that still fit: none until the delay has passed.
+    room: u32,
     stolen: bool,
-    attempts: u64,
-    created: u64,
+    /// Lane 0's time in batches since the buckets were last filled in.
+    executed_ns: u64,
+    /// The tasks created since the journal last counted them.
+    created: u32,
     peak_live: u32,
-    buckets: Buckets,
-}
-
-/// The recording of worker number `worker`.
-#[inline(always)]
-pub fn area_of(profile: u64, sizes: Sizes, tasks: u32, worker: u32) -> Global {
-    let words = u64::from(sizes.words(tasks));
-    Global::new(profile + 4 * words * u64::from(worker), words)
 }
 
 impl Recorder {
+    /// A recorder that has not started.
     #[inline(always)]
-    pub fn new(settings: &Settings, worker: u32, tasks: u32) -> Self {
-        let area = area_of(settings.profile, settings.profile_sizes, tasks, worker);
-        Self {
-            area,
-            intervals_at: Sizes::intervals_at(tasks),
-            capacity: settings.profile_sizes.intervals,
-            start_ns: 0,
-            recording: false,
-            intervals: 0,
-            stolen: false,
-            attempts: 0,
-            created: 0,
-            peak_live: 0,
-            buckets: Buckets::default(),
-        }
+    pub fn new() -> Self {
+        Self { next: Global::new(0, 0), room: 0, stolen: false, executed_ns: 0, created: 0, peak_live: 0 }
     }
 
     #[inline(always)]
-    pub fn start(&mut self, settings: &Settings) {
-        sys::spread(self.intervals_at / 4, |index| self.area.record(4 * index, [0, 0]));
+    pub fn start(&mut self, ledger: Ledger) {
+        let (area, intervals_at) = (journal::area(ledger.0), Sizes::intervals_at(journal::tasks()));
+        sys::spread(intervals_at / 4, |index| area.record(4 * index, [0, 0]));
         sys::sync();
-        (self.start_ns, self.recording) = (sys::leader64(sys::now_ns), settings.profile_delay_ns == 0);
+        let journal = Journal::new(sys::leader64(sys::now_ns));
         sys::first(1, |_| {
-            self.area.record(word_of!(Header, start_ns), [self.start_ns; 2]);
-            self.area.set(word_of!(Header, processor), sys::processor());
-            self.area.set(word_of!(Header, bucket_shift), super::buckets::FIRST_SHIFT);
+            area.record(word_of!(Header, start_ns), [journal.start_ns; 2]);
+            area.set(word_of!(Header, processor), sys::processor());
+            area.set(word_of!(Header, bucket_shift), super::buckets::FIRST_SHIFT);
+        });
+        journal.write(ledger);
+        self.next = area.at(intervals_at);
+        self.update(ledger, 0, |_, _| ());
+    }
+
+    #[inline(always)]
+    pub fn begin_batch() -> u64 {
+        sys::now_ns()
+    }
+
+    #[inline(always)]
+    pub fn end_batch(began_ns: u64, batch: Batch) -> Timing {
+        Timing { began_ns, duration_ns: sys::now_ns() - began_ns, lane_share: batch.count * WHOLE_LANE }
+    }
+
+    /// Whether this lane has no need of [`examine`](Self::examine).
+    #[inline(always)]
+    pub fn is_plain(&self, timing: &Timing) -> bool {
+        (self.room > 0) & (!sys::LANES_IN_STEP | (timing.duration_ns < WORTH_SUMMING_NS))
+    }
+
+    /// Sums the lanes' clocks of a long batch, and adds one that does not fit to its function's totals.
+    #[inline(always)]
+    pub fn examine(&self, timing: &mut Timing, batch: Batch, states: &PerLane<MaybeUninit<State>>, ledger: Ledger) {
+        let Timing { began_ns, duration_ns, .. } = *timing;
+        if sys::LANES_IN_STEP && sys::ballot(|_| duration_ns >= WORTH_SUMMING_NS) != 0 {
+            timing.lane_share = super::lanes::share(batch.count, states, began_ns + duration_ns, duration_ns);
+        }
+        sys::first((self.room == 0 && self.can_wait(ledger)).into(), |_| {
+            let function = ledger.0.at(worker::TASK).get();
+            let totals = journal::area(ledger.0).at(Sizes::TOTALS + function * (size_of::<Totals>() as u32 / 4));
+            totals.add64(word_of!(Totals, ns), duration_ns);
+            totals.add64(word_of!(Totals, batches), 1);
+            totals.add64(word_of!(Totals, tasks), batch.count.into());
+            totals.add64(word_of!(Totals, lane_ns), duration_ns * u64::from(timing.lane_share) / u64::from(WHOLE_LANE));
         });
     }
 
+    /// Stores the batch's interval, if it fits.
     #[inline(always)]
-    pub fn begin_batch(&mut self) -> Began {
-        Began { ns: sys::now_ns(), ticks: if sys::LANES_IN_STEP { sys::ticks() } else { 0 } }
-    }
-
-    #[inline(always)]
-    pub fn end_batch(&mut self, began: Began, batch: Batch, function: u32, states: &PerLane<MaybeUninit<State>>) {
-        let lane_share = lane_share(began.ticks, batch.count, states);
-        let duration_ns = sys::now_ns() - began.ns;
-        self.buckets.executed += duration_ns;
-        let stolen = core::mem::take(&mut self.stolen);
-        if !self.recording {
-            return;
-        }
-        if self.intervals < self.capacity.into() {
-            let start_ns = began.ns - self.start_ns;
-            let fields = IntervalFields {
-                start_ns,
-                duration_ns,
-                lane_share,
-                tasks: batch.count,
-                path: batch.path,
-                resumed: batch.resume,
-                stolen,
-            };
-            sys::first(1, |_| {
-                self.area.record(self.intervals_at + 4 * self.intervals as u32, Interval::pack(fields).0)
-            });
-        } else {
-            let totals = Sizes::TOTALS + function * (size_of::<Totals>() as u32 / 4);
-            sys::first(1, |_| {
-                self.area.add64(totals + word_of!(Totals, ns), duration_ns);
-                self.area.add64(totals + word_of!(Totals, batches), 1);
-                self.area.add64(totals + word_of!(Totals, tasks), batch.count.into());
-                self.area.add64(
-                    totals + word_of!(Totals, lane_ns),
-                    duration_ns * u64::from(lane_share) / u64::from(WHOLE_LANE),
-                );
-            });
-        }
-        self.intervals += 1;
+    pub fn record(&mut self, Timing { began_ns, duration_ns, lane_share }: Timing, batch: Batch) {
+        let (Batch { path, resume: resumed, count: tasks }, stolen) = (batch, core::mem::take(&mut self.stolen));
+        let fields = IntervalFields { start_ns: began_ns, duration_ns, lane_share, tasks, path, resumed, stolen };
+        let fits = self.room.min(1);
+        sys::first(fits, |_| self.next.record(0, Interval::pack(fields).0));
+        (self.next, self.room) = (self.next.at(4 * fits), self.room - fits);
+        self.executed_ns += duration_ns;
     }
 
     #[inline(always)]
     pub fn note_created(&mut self, tasks: u32) {
-        self.created += u64::from(tasks);
+        self.created += tasks;
     }
 
     #[inline(always)]
@@ -171,38 +130,51 @@ impl Recorder {
         self.stolen = true;
     }
 
+    /// Has `change` work on the journal at `elapsed_ns` after the worker's start, and starts recording if that is due.
     #[inline(always)]
-    fn elapsed(&mut self) -> u64 {
-        let elapsed = sys::leader64(sys::now_ns) - self.start_ns;
-        self.recording |= elapsed >= setting!(profile_delay_ns).get64();
-        elapsed
+    fn update(&mut self, ledger: Ledger, elapsed_ns: u64, change: impl FnOnce(&mut Journal, &mut Self)) {
+        let mut journal = Journal::read(ledger);
+        if !journal.recording && elapsed_ns >= setting!(profile_delay_ns).get64() {
+            (journal.recording, self.room) = (true, setting!(profile_sizes.intervals).get());
+        }
+        journal.created += u64::from(core::mem::take(&mut self.created));
+        change(&mut journal, self);
+        journal.write(ledger);
+    }
+
+    /// Fills in the buckets up to now: as idle after that many `attempts`, or else as busy.
+    #[inline(always)]
+    fn close_buckets(&mut self, ledger: Ledger, elapsed_ns: u64, attempts: Option<u32>) {
+        self.update(ledger, elapsed_ns, |journal, recorder| {
+            let executed_ns = attempts.is_none().then(|| sys::leader64(|| recorder.executed_ns));
+            journal.buckets.close(journal::area(ledger.0), elapsed_ns, executed_ns);
+            (recorder.executed_ns, journal.attempts) = (0, journal.attempts + u64::from(attempts.unwrap_or(0)));
+        });
     }
 
     #[inline(always)]
-    pub fn begin_idle(&mut self) {
-        let elapsed = self.elapsed();
-        self.buckets.close(self.area, elapsed, false);
+    pub fn begin_idle(&mut self, ledger: Ledger) {
+        self.close_buckets(ledger, Journal::read(ledger).elapsed_ns(), None);
     }
 
     #[inline(always)]
-    pub fn end_idle(&mut self, attempts: u32) {
-        self.attempts += u64::from(sys::leader(|| attempts));
-        let elapsed = self.elapsed();
-        self.buckets.close(self.area, elapsed, true);
+    pub fn end_idle(&mut self, ledger: Ledger, attempts: u32) {
+        self.close_buckets(ledger, Journal::read(ledger).elapsed_ns(), Some(sys::leader(|| attempts)));
     }
 
     /// False while a [`look`](Self::look) may have to start the recording.
     #[inline(always)]
-    pub fn can_wait(&self) -> bool {
-        self.recording
+    pub fn can_wait(&self, ledger: Ledger) -> bool {
+        Journal::read(ledger).recording
     }
 
     /// Brings the recording up to date, in case a fault leaves no lane to finish it.
     #[inline(always)]
     pub fn look(&mut self, ledger: Ledger) {
-        let elapsed = self.elapsed();
-        if self.buckets.is_past_edge(elapsed) {
-            self.buckets.close(self.area, elapsed, false);
+        let journal = Journal::read(ledger);
+        let elapsed_ns = journal.elapsed_ns();
+        if !journal.recording || journal.buckets.is_past_edge(elapsed_ns) {
+            self.close_buckets(ledger, elapsed_ns, None);
         }
         sys::first(1, |_| self.write_header(ledger));
     }
@@ -210,37 +182,20 @@ impl Recorder {
     #[inline(always)]
     pub fn finish(&mut self, living: Mask, ledger: Ledger) {
         if living == Mask::MAX {
-            self.begin_idle();
+            self.begin_idle(ledger);
         }
-        sys::among(living & living.wrapping_neg(), |_| {
-            self.write_header(ledger);
-            self.area.set(word_of!(Header, ranges), ledger.0.at(worker::RANGES).get());
-        });
+        sys::among(living & living.wrapping_neg(), |_| self.write_header(ledger));
     }
 
     #[inline(always)]
     fn write_header(&self, ledger: Ledger) {
-        self.area.record(word_of!(Header, start_ns), [self.start_ns, sys::now_ns()]);
-        self.area.record(word_of!(Header, intervals), [self.intervals, ledger.count(Count::Batches)]);
-        self.area.record(word_of!(Header, steal_attempts), [self.attempts, ledger.count(Count::Steals)]);
-        self.area.set64(word_of!(Header, created), self.created);
-        self.area.set(word_of!(Header, peak_live), self.peak_live);
+        let (journal, area) = (Journal::read(ledger), journal::area(ledger.0));
+        let intervals = if journal.recording { setting!(profile_sizes.intervals).get() - self.room } else { 0 };
+        area.record(word_of!(Header, start_ns), [journal.start_ns, sys::now_ns()]);
+        area.record(word_of!(Header, intervals), [intervals.into(), ledger.count(Count::Batches)]);
+        area.record(word_of!(Header, steal_attempts), [journal.attempts, ledger.count(Count::Steals)]);
+        area.set64(word_of!(Header, created), journal.created + u64::from(self.created));
+        area.set(word_of!(Header, ranges), ledger.0.at(worker::RANGES).get());
+        area.set(word_of!(Header, peak_live), self.peak_live);
     }
-}
-
-/// The sum of the lanes' own running times, in 1,024ths of the batch's.
-#[inline(always)]
-fn lane_share(began: u32, count: u32, states: &PerLane<MaybeUninit<State>>) -> u32 {
-    let now = if sys::LANES_IN_STEP { sys::ticks() } else { began };
-    let ticks = now.wrapping_sub(began);
-    if sys::ballot(|_| ticks >= WORTH_SUMMING) == 0 {
-        return count * WHOLE_LANE;
-    }
-    let mut shares = PerLane::new(|_| 0);
-    sys::first(count, |lane| {
-        // SAFETY: the lane has run a segment, which starts by resetting its state.
-        let waited = unsafe { states[lane].assume_init_ref() }.lane_clock.waited_until(now);
-        shares[lane] = (ticks.saturating_sub(waited) as f32 / ticks as f32 * WHOLE_LANE as f32) as u32;
-    });
-    sys::running_sum(&shares).on(LANES - 1)
 }

@@ -3,10 +3,11 @@
 use core::mem::MaybeUninit;
 
 use super::link::{Link, Parent};
-use super::segment::{FutureSlot, Home};
+use super::segment::FutureSlot;
 use super::{Batch, Ended, Worker};
 use crate::abi::{FrameWords, worker};
 use crate::port::State;
+use crate::profiling::Recorder;
 use crate::program::{List, Place, Tasks, Visitor};
 use crate::range::LoopBlock;
 use crate::sys::{self, Lane, Local, Mask, PerLane, Subset, Word};
@@ -16,7 +17,8 @@ use crate::task::{Function, words_of};
 #[derive(Clone, Copy)]
 pub(super) struct Held {
     pub link: Link,
-    pub home: Home,
+    /// The block of the pool that holds the future, if any does.
+    pub home: u32,
     /// The frame that a waiting task was given.
     pub slot: u32,
 }
@@ -83,18 +85,19 @@ impl<P: Tasks> Worker<P> {
         batch: Batch,
     ) -> Result<(), Ended> {
         let first = self.take(batch, place);
+        let spares = self.take_spares::<T>(if batch.resume { 0 } else { batch.count });
         let mut states = PerLane::uninit();
-        let mut held = PerLane::new(|_| Held { link: Link::to(Parent::NOBODY), home: Home::NONE, slot: 0 });
-        let began = self.recorder.begin_batch();
+        let mut held = PerLane::new(|_| Held { link: Link::to(Parent::NOBODY), home: 0, slot: 0 });
+        let began = Recorder::begin_batch();
         let mut outcome = Subset::split_first(
             batch.count,
             #[inline(always)]
             |lane| {
                 let (state, held) = (State::reset(&mut states[lane], batch.resume), &mut held[lane]);
                 let frame = self.fetch::<T>(batch, first + lane.index(), lane, state, &mut held.link);
-                held.home = Home::prepare::<P, T>(self.context, lane, frame);
+                held.home = self.home::<T>(lane, frame, spares);
                 if P::SHAPE.is_block_mode() {
-                    crate::block::segment::post::<T>(place, frame, held.home.block, state);
+                    crate::block::segment::post::<T>(place, frame, held.home, state);
                     true
                 } else {
                     super::segment::run::<P, T, F>(self.context, &start, frame, &mut futures[lane], held.home, state)
@@ -107,9 +110,8 @@ impl<P: Tasks> Worker<P> {
                 crate::block::segment::fetch_outcome::<P, T>(State::reset(&mut states[lane], false))
             });
         }
-        self.check_lanes()?;
+        self.end_segments(began, batch, &states)?;
         let mut lanes = Lanes { done: outcome.0, waiting: outcome.1, held, states: &states };
-        self.recorder.end_batch(began, batch, place.index, &states);
         sys::sync();
         let free = self.tier.free;
         if T::WAITS.any {
@@ -118,6 +120,7 @@ impl<P: Tasks> Worker<P> {
         if !batch.resume {
             self.tier.note_children(batch.path, self.tier.free != free);
         }
+        self.release_homes::<T>(&lanes);
         self.deliver::<T>(&lanes);
         self.recorder.note_live(|| self.tier.capacity.frames - self.tier.free + self.tier.tasks.total());
         sys::sync();
@@ -178,11 +181,23 @@ impl<P: Tasks> Worker<P> {
         }
     }
 
-    /// One vote finds both whether a look is due and whether a lane has left after a fault.
+    /// Records the batch. One vote finds whether a lane has left after a fault, a look is due, or the
+    /// recorder has more to do.
     #[inline(always)]
-    fn check_lanes(&mut self) -> Result<(), Ended> {
-        let calm = sys::ticks().wrapping_sub(self.timer.looked) < self.timer.interval;
-        self.timer.late = !sys::ballot(|_| calm);
-        if self.timer.late != 0 && sys::ballot(|_| true) != Mask::MAX { Err(Ended) } else { Ok(()) }
+    fn end_segments(&mut self, began: u64, batch: Batch, states: &PerLane<MaybeUninit<State>>) -> Result<(), Ended> {
+        let mut timing = Recorder::end_batch(began, batch);
+        let calm = timing.ticks().wrapping_sub(self.timer.looked) < self.timer.interval;
+        self.timer.late = !sys::ballot(|_| calm & self.recorder.is_plain(&timing));
+        if self.timer.late != 0 {
+            if sys::ballot(|_| true) != Mask::MAX {
+                return Err(Ended);
+            }
+            if P::SHAPE.profiling != 0 {
+                self.timer.late = !sys::ballot(|_| calm);
+                self.recorder.examine(&mut timing, batch, states, self.ledger());
+            }
+        }
+        self.recorder.record(timing, batch);
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Passing on the results of the tasks of a batch that have finished.
 
 use super::Worker;
-use super::batch::{Held, Lanes};
+use super::batch::Lanes;
 use super::link::{Link, Parent};
 use crate::abi::{FrameWords, Report, word_of};
 use crate::data::Encoder;
@@ -15,28 +15,30 @@ impl<P: Tasks> Worker<P> {
     pub(super) fn deliver<T: Function>(&mut self, lanes: &Lanes<'_>) {
         let words = const { words_of::<T::Output>() };
         let pool = self.context.pool;
-        let private = lanes.done.filter(
+        let mut public = Subset::of(0);
+        let last = lanes.done.filter(
             #[inline(always)]
             |lane| {
-                let (Held { link: Link { parent, cell }, home, .. }, value) =
-                    (lanes.held[lane], &lanes.state(lane).value);
-                home.release::<P, T>(self.context, lane);
+                let (Link { parent, cell }, value) = (lanes.held[lane].link, &lanes.state(lane).value);
                 if T::LOOPED {
                     value.store_quads(pool.at(cell), words);
                 } else if cell != 0 {
                     value.store_global(pool, cell, words);
-                } else if parent.is_private() {
-                    value.store(self.tier.frame(parent.slot()).at(parent.word()), words);
                 }
-                parent.is_private()
+                if !parent.is_private() {
+                    public.insert(lane);
+                    return false;
+                }
+                let frame = self.tier.frame(parent.slot());
+                if !T::LOOPED && cell == 0 {
+                    value.store(frame.at(parent.word()), words);
+                }
+                // Only this warp touches the frame, and it synchronises before resuming it.
+                frame.at(FrameWords::PENDING).add(u32::MAX) == 1
             },
         );
-        let slot = |lane| lanes.held[lane].link.parent.slot();
-        // Only this warp touches the frame, and it synchronises before resuming it.
-        let last = private.filter(|lane| self.tier.frame(slot(lane)).at(FrameWords::PENDING).add(u32::MAX) == 1);
-        let public = lanes.done.without(private);
         let any_public = public.mask() != 0;
-        self.tier.make_ready(last, slot);
+        self.tier.make_ready(last, |lane| lanes.held[lane].link.parent.slot());
         if any_public {
             self.deliver_public::<T>(lanes, public);
         }

@@ -51,10 +51,10 @@ impl<M: Atomics> Exchange<M> {
         ((word.wrapping_sub(i64::from(balance) as u64) >> 32) as u32, balance + self.workers as i32 - 1)
     }
 
-    /// Neighbouring tickets get slots in different cache lines; the odd factor keeps them distinct.
+    /// Neighbouring tickets get neighbouring slots, so a warp fills 32 in one access.
     #[inline(always)]
     fn slot(self, ticket: u32) -> u32 {
-        self.ring + (ticket.wrapping_mul(33) & (self.slots - 1))
+        self.ring + (ticket & (self.slots - 1))
     }
 
     /// Idle workers less waiting packets. It is only a hint, so relaxed.

@@ -41,7 +41,7 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     sys::sync();
     let mut worker = Worker::<P>::new(context, settings);
     worker.tier.format();
-    worker.recorder.start(settings);
+    worker.recorder.start(worker.ledger());
     worker.timer.interval = super::policy::PERIOD;
     worker.wake();
     worker.ledger().set([(Note::Since, worker.timer.looked)]);

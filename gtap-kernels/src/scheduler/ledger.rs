@@ -4,7 +4,7 @@ use super::Worker;
 use crate::abi::worker;
 use crate::context::Context;
 use crate::port::Value;
-use crate::profiling::Recorder;
+use crate::profiling::{JOURNAL_WORDS, Recorder};
 use crate::program::Tasks;
 use crate::sys::{self, Local};
 use crate::task::words_of;
@@ -38,10 +38,11 @@ pub enum Count {
 }
 
 const PARKED: u32 = worker::LEDGER;
-const COUNTS: u32 = PARKED + 8;
+const COUNTS: u32 = PARKED + 9;
 const NOTES: u32 = COUNTS + 2 * (Count::Overflows as u32 + 1);
 const RECORDER: u32 = NOTES + Note::Ticket as u32 + 1;
-pub const LEDGER_WORDS: u32 = RECORDER + words_of::<Recorder>() - PARKED;
+const JOURNAL: u32 = RECORDER + words_of::<Recorder>();
+pub const LEDGER_WORDS: u32 = JOURNAL + JOURNAL_WORDS - PARKED;
 
 /// The notes and counts of the worker whose memory this is. The whole warp uses them together.
 #[derive(Clone, Copy)]
@@ -58,6 +59,13 @@ impl Ledger {
         sys::sync();
         sys::first(1, |_| (0..N).for_each(|index| self.0.at(NOTES + notes[index].0 as u32).set(notes[index].1)));
         sys::sync();
+    }
+
+    /// Where the recorder keeps its journal.
+    #[cfg(feature = "profiling")]
+    #[inline(always)]
+    pub fn journal(self) -> Local {
+        self.0.at(JOURNAL)
     }
 
     /// Only lane 0 writes counts, so it can read them with no barrier.
@@ -96,6 +104,9 @@ impl<P: Tasks> Worker<P> {
         }
         if P::SHAPE.ranges != 0 {
             f(&mut tier.ranges, at(6));
+        }
+        if P::SHAPE.spare_homes > 0 {
+            f(&mut tier.spares, at(8));
         }
     }
 

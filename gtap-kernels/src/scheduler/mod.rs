@@ -10,6 +10,7 @@ mod backlog;
 mod batch;
 mod deliver;
 pub mod exchange;
+mod homes;
 mod launch;
 pub mod ledger;
 mod link;
@@ -98,7 +99,7 @@ impl<P: Tasks> Worker<P> {
             ),
             timer: Timer::default(),
             tally: Tally::default(),
-            recorder: Recorder::new(settings, context.worker(), P::SHAPE.tasks),
+            recorder: Recorder::new(),
         }
     }
 
@@ -194,7 +195,7 @@ impl<P: Tasks> Worker<P> {
             sys::first(1, |_| fault::end_run(context.pool));
             return Err(Ended);
         };
-        self.recorder.begin_idle();
+        self.recorder.begin_idle(ledger);
         let mut attempts = 0u32;
         let packet = self.exchange.receive(ticket, || {
             attempts = attempts.wrapping_add(1);
@@ -203,7 +204,7 @@ impl<P: Tasks> Worker<P> {
             }
             context.has_ended()
         });
-        self.recorder.end_idle(attempts);
+        self.recorder.end_idle(ledger, attempts);
         self.wake();
         ledger.set([(Note::Since, self.timer.looked)]);
         packet.ok_or(Ended)
@@ -215,6 +216,7 @@ impl<P: Tasks> Worker<P> {
         let Context { local, pool } = self.context;
         let living = sys::ballot(|_| true);
         self.bank_tally();
+        self.write_off_spares();
         sys::sync();
         let count = |count| self.ledger().count(count);
         sys::among(living & living.wrapping_neg(), |_| {

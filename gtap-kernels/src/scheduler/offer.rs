@@ -110,8 +110,7 @@ impl<P: Tasks> Worker<P> {
             Parcel { stack: Stack::RANGES, each: 1, packets: (tier.ranges - 1).min(wanted).min(LANES) }
         } else {
             // More than a batch of children is often all of a tree's top level, and so nearly all its work.
-            let most =
-                if self.timer.interval == 0 { batch } else { sys::ballot(|lane| ends[lane] <= batch).count_ones() };
+            let most = sys::ballot(|lane| ends[lane] <= batch).count_ones();
             Parcel::one(Stack::RANGES, most.min(tier.ranges / 2))
         }))
     }

@@ -19,7 +19,7 @@ use crate::sys;
 /// Ticks between a busy worker's looks at the demand.
 pub const PERIOD: u32 = 32_000;
 /// A batch that takes this many ticks more is long: handing work over is cheap beside it.
-const LONG: u32 = 60_000;
+const LONG: u32 = 250_000;
 
 /// Ticks between the looks that a glance cannot replace, which also relay a cancel and update the profile.
 const CHORES: u32 = 1 << 21;
@@ -194,7 +194,7 @@ impl<P: Tasks> Worker<P> {
         let overdue = now.wrapping_sub(self.timer.looked).wrapping_sub(self.timer.interval);
         let chore = |ticks: u32| ticks.wrapping_add(context.worker() << 11) / CHORES;
         let is_routine = (overdue <= LONG) & (self.timer.interval != 0) & (chore(now) == chore(self.timer.looked));
-        if !(is_routine & self.recorder.can_wait()) {
+        if !(is_routine & self.recorder.can_wait(self.ledger())) {
             return false;
         }
         let (demand, ended) = (exchange.demand(), context.has_ended());

@@ -1,6 +1,7 @@
 //! Where a task function's future lives.
 
 use crate::abi::GRANULE_WORDS;
+use crate::pool::Class;
 use crate::program::Tasks;
 use crate::sys;
 use crate::task::{Function, Mode};
@@ -47,5 +48,18 @@ impl Storage {
             Self::Frame { words } => words,
             Self::Pool { frame_words, .. } => frame_words,
         }
+    }
+}
+
+/// The homes that a worker keeps for its next tasks, if the largest future in one has `words`.
+///
+/// A batch of them will do, except where even the smallest futures need one.
+pub const fn spare_homes(batch: u32, words: u32) -> u32 {
+    const SPARE_WORDS: u32 = 4096;
+    let many = SPARE_WORDS / Class::holding(words as u64).words();
+    match words {
+        0 => 0,
+        _ if sys::FUTURES_MOVE || batch == 1 || many < batch => batch,
+        _ => many,
     }
 }

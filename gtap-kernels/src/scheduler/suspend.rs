@@ -142,9 +142,7 @@ impl<P: Tasks> Worker<P> {
     fn write_child<T: Function>(&self, lanes: &Lanes<'_>, lane: Lane, child: usize, path: u32, index: u32) {
         let (child, held, task) = (lanes.state(lane).child(child), &lanes.held[lane], self.tier.task(path, index));
         let link = match const { Storage::of::<P, T>() } {
-            Storage::Pool { .. } => {
-                Link { parent: Parent::private(held.slot, 0), cell: held.home.block + child.landing }
-            }
+            Storage::Pool { .. } => Link { parent: Parent::private(held.slot, 0), cell: held.home + child.landing },
             _ => Link::to(Parent::private(held.slot, P::SHAPE.frame_future() + child.landing)),
         };
         link.write(&P::SHAPE, task);

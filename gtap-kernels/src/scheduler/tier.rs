@@ -105,6 +105,8 @@ pub struct Tier<P> {
     pub ranges: u32,
     /// Public frames to which this worker owes word of a finished child.
     pub owed: u32,
+    /// Homes of finished tasks, kept for the next ones.
+    pub spares: u32,
     /// The paths, modulo 32, whose last batch of starts had no children.
     pub barren: u32,
     /// Where each list starts.
@@ -120,6 +122,7 @@ struct Starts {
     free: Local,
     ready: Local,
     owed: Local,
+    spares: Local,
 }
 
 impl<P: Tasks> Tier<P> {
@@ -135,6 +138,7 @@ impl<P: Tasks> Tier<P> {
             free: local.at(layout.free).pinned(),
             ready: local.at(layout.ready),
             owed: local.at(layout.owed),
+            spares: local.at(layout.spares),
         };
         Self {
             capacity,
@@ -143,6 +147,7 @@ impl<P: Tasks> Tier<P> {
             free: capacity.frames,
             ranges: 0,
             owed: 0,
+            spares: 0,
             barren: 0,
             starts,
             ready_capacity: layout.ready_capacity,
@@ -216,6 +221,11 @@ impl<P: Tasks> Tier<P> {
     #[inline(always)]
     pub fn owed_entry(&self, index: u32) -> Local {
         self.starts.owed.at(index)
+    }
+
+    #[inline(always)]
+    pub fn spare_entry(&self, index: u32) -> Local {
+        self.starts.spares.at(index)
     }
 
     #[inline(always)]

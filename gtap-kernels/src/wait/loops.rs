@@ -137,6 +137,12 @@ impl<B: Reduction> Looped<B> {
     }
 }
 
+/// What a frame keeps of a loop: its block, packed, and the number of its tasks.
+///
+/// An array would move as one 64-bit value, and two waits' overlapping ones would force the future
+/// out of registers.
+type Started = (u32, u32);
+
 /// A loop that has not started.
 struct Loop<B: Body> {
     first: B::Item,
@@ -157,14 +163,14 @@ impl<B: Body> Loop<B> {
         Self { first, count: count as u32, body: body.task, queue: body.queue }
     }
 
-    /// Makes `tasks` tasks of `span` items. The landing is their block, packed, and their number.
+    /// Makes `tasks` tasks of `span` items.
     #[inline(always)]
     #[track_caller]
-    fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, tasks: u32, span: u32) -> [u32; 2] {
+    fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, tasks: u32, span: u32) -> Started {
         let path = path_of::<P, B>(self.queue);
         // A block has one loop, thread 0's.
         if tasks == 0 || B::Mode::IS_BLOCK && sys::block::thread() != 0 {
-            return [0, 0];
+            return (0, 0);
         }
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
         let (block, mut input) =
@@ -174,13 +180,13 @@ impl<B: Body> Loop<B> {
         port.range(tasks, block.at, Form::of_loop(path));
         let block = block.into_word();
         port.state().request_mut().spent = block;
-        [block, tasks]
+        (block, tasks)
     }
 
     /// # Safety
     /// `landing` is what `submit` gave, and the loop has finished.
     #[inline(always)]
-    unsafe fn results([block, tasks]: [u32; 2]) -> Results<B::Output> {
+    unsafe fn results((block, tasks): Started) -> Results<B::Output> {
         let mut block = Owned::from_word(block);
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
         let first = block.at + first_result;
@@ -202,11 +208,11 @@ macro_rules! loop_wait {
         unsafe impl<B: $bound> Wait for $kind<B> {
             type Output = $output;
             type Mode = B::Mode;
-            type Landing = [u32; 2];
+            type Landing = Started;
             const WIDTH: u32 = 0;
 
             #[inline(always)]
-            unsafe fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, landing: *mut [u32; 2]) {
+            unsafe fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, landing: *mut Started) {
                 let $this = &self;
                 let (tasks, span) = $plan;
                 // SAFETY: the caller's promise.
@@ -214,7 +220,7 @@ macro_rules! loop_wait {
             }
 
             #[inline(always)]
-            unsafe fn collect(landing: *mut [u32; 2]) -> $output {
+            unsafe fn collect(landing: *mut Started) -> $output {
                 // SAFETY: the caller's promise.
                 let $results = unsafe { Loop::<B>::results(landing.read()) };
                 $finish

@@ -7,8 +7,7 @@ use crate::{Config, Error, Result};
 
 /// The device attribute for the shared memory that one block can opt in to.
 pub const MOST_SHARED_BYTES: u32 = 97;
-/// The tier is made shallower, down to [`SHALLOW`], until this many warps fit on a multiprocessor.
-const ENOUGH_WARPS: u32 = 12;
+/// The tier is made shallower, down to this depth, until enough warps fit on a multiprocessor.
 const SHALLOW: u32 = 2;
 /// About how many batches of frames a worker has alive, in its tier or not, on its way down a tree.
 const LIVE_BATCHES: u64 = 18;
@@ -91,7 +90,7 @@ impl Fitter<'_> {
     fn warps(&self, sms: u32) -> Result<Plan> {
         let Self { config, shape, .. } = *self;
         let at = |depth| plan::capacity(config, shape, depth);
-        let enough = config.workers_per_sm.unwrap_or(ENOUGH_WARPS).min(self.most_warps(at(SHALLOW))).max(1);
+        let enough = config.workers_per_sm.unwrap_or(plan::ENOUGH_WARPS).min(self.most_warps(at(SHALLOW))).max(1);
         let Some(capacity) = (1..=plan::FULL_DEPTH).rev().map(at).find(|&capacity| self.most_warps(capacity) >= enough)
         else {
             let reason = format!(

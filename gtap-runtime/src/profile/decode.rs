@@ -73,8 +73,8 @@ impl Reader<'_> {
 
         let mut worker = Worker::default();
         worker.sm = (header.processor != u32::MAX).then_some(header.processor);
-        worker.intervals = intervals.iter().map(|interval| self.interval(header.start_ns, interval.unpack())).collect();
-        worker.intervals_dropped = header.intervals - intervals.len() as u64;
+        worker.intervals = intervals.iter().map(|interval| self.interval(interval.unpack(header.start_ns))).collect();
+        worker.intervals_dropped = totals.iter().map(|totals| totals.batches).sum();
         (worker.cycles, worker.steal_attempts, worker.steal_successes) =
             (Some(header.batches), Some(header.steal_attempts), Some(header.steals));
         (worker.peak_live_tasks, worker.tasks_created) =
@@ -98,12 +98,12 @@ impl Reader<'_> {
         self.engine.device.info.backend == Backend::Cuda && self.engine.settings.block_threads == 0
     }
 
-    fn interval(&self, origin_ns: u64, fields: raw::IntervalFields) -> Interval {
-        let start_ns = origin_ns + fields.start_ns;
-        let mut interval = Interval::new(start_ns, start_ns + fields.duration_ns, fields.tasks as u8);
+    fn interval(&self, fields: raw::IntervalFields) -> Interval {
+        let mut interval = Interval::new(fields.start_ns, fields.start_ns + fields.duration_ns, fields.tasks as u8);
         (interval.function, interval.queue) = self.paths.get(fields.path as usize).copied().unzip();
         (interval.resumed, interval.stolen) = (Some(fields.resumed), Some(fields.stolen));
-        interval.busy_lane_ns = self.times_lanes().then(|| fields.duration_ns * u64::from(fields.lane_share) / 1024);
+        interval.busy_lane_ns =
+            self.times_lanes().then(|| fields.duration_ns * u64::from(fields.lane_share) / u64::from(raw::WHOLE_LANE));
         interval
     }
 

@@ -135,6 +135,11 @@ impl Subset {
     }
 
     #[inline(always)]
+    pub fn insert(&mut self, _: Lane) {
+        self.0 = true;
+    }
+
+    #[inline(always)]
     pub fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }

@@ -34,13 +34,28 @@ pub const FUTURES_MOVE: bool = true;
 #[cfg(feature = "profiling")]
 pub const LANES_IN_STEP: bool = true;
 
-/// A cheap wrapping clock that ticks about once a nanosecond. Lanes may read different values.
+/// A cheap wrapping clock that ticks once or twice a nanosecond. Lanes may read different values.
+#[cfg(not(feature = "profiling"))]
 #[inline(always)]
 pub fn ticks() -> u32 {
     let value;
     // SAFETY: reading a special register has no effect.
     unsafe { asm!("mov.u32 {}, %clock;", out(reg32) value, options(nomem, nostack)) };
     value
+}
+
+/// The same, from the recorder's clock, so that one reading serves both: each stalls a warp.
+#[cfg(feature = "profiling")]
+#[inline(always)]
+pub fn ticks() -> u32 {
+    ticks_at(now_ns())
+}
+
+/// The ticks at a reading of [`now_ns`] taken just now. A multiprocessor's own clock runs about twice as fast.
+#[cfg(feature = "profiling")]
+#[inline(always)]
+pub fn ticks_at(ns: u64) -> u32 {
+    (ns as u32) << 1
 }
 
 /// Nanoseconds on the clock that all workers share.

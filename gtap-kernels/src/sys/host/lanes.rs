@@ -105,6 +105,11 @@ impl Subset {
     }
 
     #[inline(always)]
+    pub fn insert(&mut self, lane: Lane) {
+        self.0 |= 1 << lane.0;
+    }
+
+    #[inline(always)]
     pub fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }

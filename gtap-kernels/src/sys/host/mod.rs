@@ -90,6 +90,13 @@ pub fn ticks() -> u32 {
     simulated(|simulator| simulator.ticks()).unwrap_or_else(|| now_ns() as u32)
 }
 
+/// The ticks at a reading of [`now_ns`] taken just now.
+#[cfg(feature = "profiling")]
+#[inline]
+pub fn ticks_at(ns: u64) -> u32 {
+    simulated(|simulator| simulator.ticks()).unwrap_or(ns as u32)
+}
+
 /// Nanoseconds on the clock that all workers share.
 pub fn now_ns() -> u64 {
     static EPOCH: OnceLock<Instant> = OnceLock::new();
