@@ -34,10 +34,11 @@ fn area() -> Local {
 /// cannot overwrite one before the slowest thread has read it.
 #[inline(always)]
 pub fn next_site() -> Local {
-    let turns = area().at(TURNS + sys::block::thread());
+    let area = area();
+    let turns = area.at(TURNS + sys::block::thread());
     let turn = turns.get();
     turns.set(turn ^ 1);
-    area().at(turn)
+    area.at(turn)
 }
 
 #[inline(always)]

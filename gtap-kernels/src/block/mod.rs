@@ -13,6 +13,9 @@ use crate::abi::Status;
 use crate::fault;
 use crate::sys;
 
+/// Cells that one thread combines between two barriers of a collective.
+const FAN_IN: usize = 8;
+
 /// A barrier at which every thread must name the same `site`; any that does not ends the run.
 #[inline(always)]
 fn agree(site: u32, location: Option<&Location<'_>>) {
@@ -20,7 +23,7 @@ fn agree(site: u32, location: Option<&Location<'_>>) {
     if sys::block::thread() == 0 {
         agreed.set(site);
     }
-    if !sys::block::arrive() || agreed.get() != site {
+    if !sys::block::arrive() | (agreed.get() != site) {
         fault::claim(Status::Disagreement, location, 0, 0);
         sys::abandon();
     }
@@ -141,13 +144,12 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: Pod>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        const FAN_IN: usize = 8;
         let (cells, thread, size) = (self.gather(value), self.thread(), self.size());
         let mut step = 1;
         while step < size {
             let first = thread * step * FAN_IN;
             if first < size {
-                let others = (1..FAN_IN).map(|index| first + index * step).filter(|&other| other < size);
+                let others = later_parts(first, step, size);
                 cells.set(first, others.fold(cells.get(first), |total, other| combine(total, cells.get(other))));
             }
             self.barrier();
@@ -169,18 +171,37 @@ impl Block {
     #[inline(always)]
     #[track_caller]
     pub fn scan<T: Pod>(self, value: T, identity: T, combine: impl Fn(T, T) -> T) -> (T, T) {
-        let (cells, thread) = (self.gather(value), self.thread());
-        let (mut sum, mut step) = (value, 1);
-        while step < self.size() {
-            if thread >= step {
-                sum = combine(cells.get(thread - step), sum);
+        let (cells, thread, size) = (self.gather(value), self.thread(), self.size());
+        // At each step the first cell of a group gets the group's total, and the cell of each of
+        // its later parts gets the total of the parts before that one.
+        let mut step = 1;
+        while step < size {
+            let first = thread * step * FAN_IN;
+            if first < size {
+                let total = later_parts(first, step, size).fold(cells.get(first), |total, part| {
+                    let own = cells.get(part);
+                    cells.set(part, total);
+                    combine(total, own)
+                });
+                cells.set(first, total);
             }
             self.barrier();
-            cells.set(thread, sum);
-            self.barrier();
-            step *= 2;
+            step *= FAN_IN;
         }
-        let before = if thread == 0 { identity } else { cells.get(thread - 1) };
-        (before, self.conclude(cells, self.size() - 1))
+        let mut before = None;
+        while step > 1 {
+            step /= FAN_IN;
+            let part = thread & !(step - 1);
+            if part & (step * FAN_IN - 1) != 0 {
+                before = Some(before.map_or(cells.get(part), |before| combine(before, cells.get(part))));
+            }
+        }
+        (before.unwrap_or(identity), self.conclude(cells, 0))
     }
+}
+
+/// The cells, `step` apart, that one thread combines with the cell `first`.
+#[inline(always)]
+fn later_parts(first: usize, step: usize, size: usize) -> impl Iterator<Item = usize> {
+    (1..FAN_IN).map(move |index| first + index * step).filter(move |&part| part < size)
 }
