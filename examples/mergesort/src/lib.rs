@@ -11,8 +11,10 @@ const THREADS: usize = 128;
 const PIECE: usize = 5;
 /// Chunks that one task sorts. It needs scratch for twice as many.
 const SORT_TILE: usize = THREADS * PIECE;
-/// Chunks of a merge that one task writes. They draw on at most two more.
+/// Chunks of a merge that pass through the scratch at a time. They draw on at most two more.
 const MERGE_TILE: usize = 2 * SORT_TILE;
+/// Such tiles that one task writes.
+const TILES_A_TASK: usize = 4;
 
 /// The block size and the scratch that the tasks are written for.
 #[cfg(not(target_os = "cuda"))]
@@ -31,24 +33,37 @@ pub async fn sort(keys: Cells<'_, Chunk>, spare: Cells<'_, Chunk>) {
     let (mut from, mut to) = if passes.is_multiple_of(2) { (keys, spare) } else { (spare, keys) };
     for_each(0..tiles, sort_tile(keys, from)).await;
     for pass in 0..passes {
-        for_each(0..keys.len().div_ceil(MERGE_TILE), merge_tile(from, to, SORT_TILE << pass)).await;
+        for_each(0..to.len().div_ceil(TILES_A_TASK * MERGE_TILE), merge_tiles(from, to, SORT_TILE << pass)).await;
         (from, to) = (to, from);
     }
 }
 
-/// Writes one tile of `to`, in which each pair of `from`'s sorted runs, `width` long, is merged.
+/// Writes a few tiles of `to`, in which each pair of `from`'s sorted runs, `width` long, is merged.
 #[task(block, each)]
-pub async fn merge_tile(block: Block, tile: usize, from: Cells<'_, Chunk>, to: Cells<'_, Chunk>, width: usize) {
-    let (pair, out) = (tile * MERGE_TILE / (2 * width), nth_part(to, tile, MERGE_TILE));
-    let (left, right) = (nth_part(from, 2 * pair, width), nth_part(from, 2 * pair + 1, width));
-    let start = tile * MERGE_TILE - pair * 2 * width;
-    let end = start + out.len();
-    // Half of the threads search for each end of the tile.
-    let cut = Cut::after(if block.thread() < block.size() / 2 { start } else { end }, &left, &right);
-    let [first, last] = [0, block.size() - 1].map(|thread| block.broadcast([cut.left, cut.right], thread));
-    let (left_start, right_start, skip) = Cut { left: first[0], right: first[1] }.rest();
-    let (left, right) = (left.slice(left_start..last[0]), right.slice(right_start..last[1]));
+pub async fn merge_tiles(block: Block, task: usize, from: Cells<'_, Chunk>, to: Cells<'_, Chunk>, width: usize) {
+    // A search is a long chain of reads, so each end of each tile gets a thread, and all search at once.
+    let (left, right, start) = runs_of(task * TILES_A_TASK + block.thread() / 2 % TILES_A_TASK, from, width);
+    let cut = Cut::after(start + block.thread() % 2 * MERGE_TILE, &left, &right);
+    for turn in 0..TILES_A_TASK {
+        let [first, last] = [2 * turn, 2 * turn + 1].map(|thread| block.broadcast([cut.left, cut.right], thread));
+        let (left_start, right_start, skip) = Cut { left: first[0], right: first[1] }.rest();
+        let tile = task * TILES_A_TASK + turn;
+        let (left, right, _) = runs_of(tile, from, width);
+        let (left, right) = (left.slice(left_start..last[0]), right.slice(right_start..last[1]));
+        merge_in_scratch(block, left, right, skip, nth_part(to, tile, MERGE_TILE));
+    }
+}
 
+/// The two runs whose merge holds `tile`, and where in that merge it starts.
+#[inline(always)]
+fn runs_of<R: Run + Copy>(tile: usize, from: R, width: usize) -> (R, R, usize) {
+    let pair = tile * MERGE_TILE / (2 * width);
+    (nth_part(from, 2 * pair, width), nth_part(from, 2 * pair + 1, width), tile * MERGE_TILE - pair * 2 * width)
+}
+
+/// As [`example_keys::merge`], by the whole block.
+#[inline(always)]
+fn merge_in_scratch(block: Block, left: Cells<Chunk>, right: Cells<Chunk>, skip: usize, out: Cells<Chunk>) {
     let (near_left, rest) = block.scratch().split_off(left.len());
     let near_right = rest.part(0..right.len());
     copy(block, left, near_left);
@@ -115,5 +130,5 @@ fn copy(block: Block, from: impl Run, mut to: impl RunMut) {
 
 program!(
     /// The merge sort, whose root is [`sort`]. It needs [`config`].
-    pub MERGESORT: sort, sort_tile, merge_tile
+    pub MERGESORT: sort, sort_tile, merge_tiles
 );
