@@ -90,7 +90,7 @@ pub struct Shared<'a, T> {
 }
 
 /// # Safety
-/// `words` holds an encoded `T`, whose own borrows outlast `'a`.
+/// `words` starts at a multiple of 16 bytes and holds an encoded `T`, whose own borrows outlast `'a`.
 pub unsafe fn shared_from<T>(words: View<'_, u32>) -> Shared<'_, T> {
     Shared { words: words.0.start, value: PhantomData }
 }
@@ -100,8 +100,13 @@ impl<T: Data + Copy> Shared<'_, T> {
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub fn get(self) -> T {
+        let words = sys::user::reach(self.words.cast_mut());
         // SAFETY: promised to `shared_from`. The value is `Copy`, so it may be decoded many times.
-        unsafe { Decoder::read(core::slice::from_raw_parts(sys::user::reach(self.words.cast_mut()), T::WORDS), 0) }
+        unsafe {
+            // Knowing this, the compiler reads neighbouring words with one load.
+            core::hint::assert_unchecked(words.cast::<u128>().is_aligned());
+            Decoder::read(core::slice::from_raw_parts(words, T::WORDS), 0)
+        }
     }
 }
 
