@@ -14,10 +14,12 @@ use gtap_kernels::{Atomics, Cells, Data, Shared, View, for_each, program, task};
 
 /// The depth of a vertex that the search has not reached.
 pub const UNREACHED: u32 = u32::MAX;
-/// The most edges in a piece.
-pub const PIECE: u32 = 32;
-/// Edges that a task follows at a time. The vertices that they find share one atomic add.
+/// Edges that a task follows, all at once. The vertices that they find share one atomic add.
 const BUNDLE: usize = 8;
+/// Tasks that share a piece, edge by edge in turn, so that neighbouring lanes read neighbouring edges.
+const TEAM: usize = 4;
+/// The most edges in a piece.
+pub const PIECE: u32 = (TEAM * BUNDLE) as u32;
 
 /// What all tasks of a search share.
 #[derive(Clone, Copy, Data)]
@@ -28,7 +30,8 @@ pub struct Search<'a> {
     pub targets: View<'a, u32>,
     /// Each vertex's hops from the source.
     pub depths: Atomics<'a, u32>,
-    /// The pieces of the vertices found, one level after another. Each is a pair: its start and its end.
+    /// The pieces of the vertices found, one level after another. Each is a pair: its first edge, and
+    /// the end of its vertex's edges.
     pub queue: Cells<'a, u64>,
     /// One pair: the length of the queue, and the vertices found.
     pub found: Atomics<'a, u64>,
@@ -54,7 +57,7 @@ pub async fn bfs(search: Shared<'_, Search<'_>>, source: u32) -> Summary {
     let mut summary = Summary { reached: 1, depth: 0, depth_sum: 0 };
     loop {
         let depth = summary.depth + 1;
-        for_each(head..tail, follow(search, depth)).await;
+        for_each(head as usize * TEAM..tail as usize * TEAM, follow(search, depth)).await;
         let (queued, reached) = halves(search.get().found.at(0).load());
         if reached == summary.reached {
             return summary;
@@ -70,17 +73,20 @@ async fn forget(vertex: u32, search: Shared<'_, Search<'_>>) {
     search.get().depths.at(vertex as usize).store(UNREACHED);
 }
 
-/// Follows the piece at `place` in the queue.
+/// Follows one bundle of a piece in the queue.
 #[task(each)]
-async fn follow(place: u32, search: Shared<'_, Search<'_>>, depth: u32) {
+async fn follow(bundle: usize, search: Shared<'_, Search<'_>>, depth: u32) {
     let search = search.get();
-    let (start, end) = halves(search.queue.get(place as usize));
-    for bundle in search.targets[start as usize..end as usize].chunks(BUNDLE) {
-        let claimed = search.claim(bundle, depth);
-        let found = claimed.iter().flatten().map(|&(start, end)| pair((end - start).div_ceil(PIECE), 1)).sum();
-        if found > 0 {
-            let (tail, _) = halves(search.found.at(0).fetch_add(found));
-            claimed.into_iter().flatten().fold(tail, |tail, edges| search.enqueue(edges, tail));
+    let (start, end) = halves(search.queue.get(bundle / TEAM));
+    let (targets, first) = (&search.targets[..end as usize], start as usize + bundle % TEAM);
+    let vertices = array::from_fn(|index| targets.get(first + index * TEAM).map(|&vertex| vertex as usize));
+    let mut claimed = search.claim(vertices, depth);
+    let found = claimed.iter().flatten().map(|&edges| pair(pieces(edges), 1)).sum();
+    if found > 0 {
+        let (mut tail, _) = halves(search.found.at(0).fetch_add(found));
+        // A running index would move the array from registers to memory.
+        while let Some(edges) = claimed.iter_mut().find_map(Option::take) {
+            tail = search.enqueue(edges, tail);
         }
     }
 }
@@ -100,26 +106,29 @@ impl Search<'_> {
     }
 
     /// Gives `depth` to the vertices that have none, and returns the edges of those that this task got to first.
+    ///
+    /// Each step starts all its accesses before it looks at any answer, so that their waits overlap.
     #[inline(always)]
-    fn claim(self, bundle: &[u32], depth: u32) -> [Option<(u32, u32)>; BUNDLE] {
-        let vertices: [_; BUNDLE] = array::from_fn(|index| bundle.get(index).map(|&vertex| vertex as usize));
+    fn claim(self, vertices: [Option<usize>; BUNDLE], depth: u32) -> [Option<(u32, u32)>; BUNDLE] {
         // Most have a depth, which a load tells more cheaply than an update.
-        let unreached = vertices.map(|vertex| vertex.filter(|&vertex| self.depths.at(vertex).load() == UNREACHED));
-        unreached.map(|vertex| {
-            let edges = self.edges_of(vertex?);
-            (self.depths.at(vertex?).fetch_min(depth) == UNREACHED).then_some(edges)
-        })
+        let seen = vertices.map(|vertex| vertex.map_or(depth, |vertex| self.depths.at(vertex).load()));
+        let new: [_; BUNDLE] = array::from_fn(|index| vertices[index].filter(|_| seen[index] == UNREACHED));
+        let edges = new.map(|vertex| vertex.map_or((0, 0), |vertex| self.edges_of(vertex)));
+        let old = new.map(|vertex| vertex.map_or(depth, |vertex| self.depths.at(vertex).fetch_min(depth)));
+        array::from_fn(|index| (old[index] == UNREACHED).then_some(edges[index]))
     }
 
     /// Writes a vertex's edges as pieces from `tail` on, and gives the place after them.
     #[inline(always)]
-    fn enqueue(self, (mut start, end): (u32, u32), mut tail: u32) -> u32 {
-        while start < end {
-            self.queue.set(tail as usize, pair(start, end.min(start + PIECE)));
-            (start, tail) = (start + PIECE, tail + 1);
-        }
-        tail
+    fn enqueue(self, edges @ (start, end): (u32, u32), tail: u32) -> u32 {
+        let places = self.queue.slice(tail as usize..(tail + pieces(edges)) as usize);
+        (0..places.len()).for_each(|piece| places.set(piece, pair(start + piece as u32 * PIECE, end)));
+        tail + pieces(edges)
     }
+}
+
+fn pieces((start, end): (u32, u32)) -> u32 {
+    (end - start).div_ceil(PIECE)
 }
 
 /// Two numbers in a word, which one access moves and one addition adds.
