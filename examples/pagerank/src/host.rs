@@ -9,13 +9,12 @@ use std::vec::Vec;
 use example_graph::Graph;
 use gtap_runtime::{Buffer, Config, Result, Runtime};
 
-use crate::{BUNDLE, DAMPING, TOLERANCE, Tile, Totals, Web, pagerank};
+use crate::{DAMPING, Round, TOLERANCE, Totals, Web, pagerank};
 
-const THREADS: usize = 128;
+/// Every iteration wakes and joins all workers, so they are few and large.
+const THREADS: usize = 1024;
 /// The most edges that a thread pulls along, unless its vertex has the whole block already.
-const EDGES_A_THREAD: usize = 32;
-/// The times that a tile fills the block with vertices.
-const ROUNDS: usize = 4;
+const EDGES_A_THREAD: usize = 64;
 
 /// The block size and the scratch that the tasks need.
 pub fn config() -> Config {
@@ -23,43 +22,52 @@ pub fn config() -> Config {
 }
 
 /// A graph on the device, with room to rank it.
+///
+/// There the vertices are numbered by their edges in, hubs first. Neighbouring threads then have about
+/// as much to do, and the hubs' shares, which tend to be the most read, fill few cache lines.
 #[derive(Debug)]
 pub struct Ranker {
-    offsets: Buffer<u32>,
+    /// Each vertex's number on the device.
+    numbers: Vec<u32>,
+    rounds: Buffer<Round>,
     sources: Buffer<u32>,
     degrees: Buffer<u32>,
-    order: Buffer<u32>,
-    tiles: Buffer<Tile>,
     totals: Buffer<Totals>,
     ranks: Buffer<f64>,
     shares: Buffer<f64>,
 }
 
 impl Ranker {
-    /// Uploads `graph`, with its edges reversed.
+    /// Uploads `graph`, laid out for this runtime's blocks, with a task for each worker.
     pub fn new(runtime: &Runtime, graph: &Graph) -> Result<Self> {
-        let (reversed, vertices) = (graph.transposed(), graph.vertices() as usize);
-        let (order, tiles) = tile(&reversed);
+        let (reversed, degrees, geometry) = (graph.transposed(), degrees(graph), runtime.geometry());
+        let mut order = Vec::from_iter(0..graph.vertices());
+        order.sort_by_key(|&vertex| Reverse(reversed.neighbours(vertex).len()));
+        let mut numbers = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(number, &vertex)| numbers[vertex as usize] = number);
+        let lists = Vec::from_iter(order.iter().map(|&vertex| {
+            let mut list = Vec::from_iter(reversed.neighbours(vertex).iter().map(|&source| numbers[source as usize]));
+            list.sort_unstable();
+            list
+        }));
+        let (rounds, sources) = lay_out(&lists, geometry.block_size as usize);
         Ok(Self {
-            offsets: runtime.upload(&reversed.offsets)?,
-            sources: runtime.upload(&reversed.targets)?,
-            degrees: runtime.upload(&degrees(graph))?,
-            order: runtime.upload(&order)?,
-            tiles: runtime.upload(&tiles)?,
-            totals: runtime.zeroed(tiles.len())?,
-            ranks: runtime.zeroed(vertices)?,
-            shares: runtime.zeroed(2 * vertices)?,
+            numbers,
+            rounds: runtime.upload(&rounds)?,
+            sources: runtime.upload(&sources)?,
+            degrees: runtime.upload(&Vec::from_iter(order.iter().map(|&vertex| degrees[vertex as usize])))?,
+            totals: runtime.zeroed(rounds.len().min(geometry.workers as usize))?,
+            ranks: runtime.zeroed(order.len())?,
+            shares: runtime.zeroed(2 * (order.len() + 1))?,
         })
     }
 
     /// Ranks the vertices in one run, and gives the number of iterations.
     pub fn run(&mut self, runtime: &mut Runtime) -> Result<u32> {
         let web = runtime.share(Web {
-            offsets: self.offsets.view(),
+            rounds: self.rounds.view(),
             sources: self.sources.view(),
             degrees: self.degrees.view(),
-            order: self.order.view(),
-            tiles: self.tiles.view(),
             totals: self.totals.cells(),
             ranks: self.ranks.cells(),
             shares: self.shares.cells(),
@@ -69,25 +77,27 @@ impl Ranker {
 
     /// Each vertex's rank in the last run.
     pub fn ranks(&self) -> Result<Vec<f64>> {
-        self.ranks.to_vec()
+        let ranks = self.ranks.to_vec()?;
+        Ok(self.numbers.iter().map(|&number| ranks[number as usize]).collect())
     }
 }
 
-/// Orders the vertices by their edges, hubs first, so that neighbouring threads stay in step, and cuts the order into tiles.
-fn tile(reversed: &Graph) -> (Vec<u32>, Vec<Tile>) {
-    let edges = |&vertex: &u32| reversed.neighbours(vertex).len();
-    let threads = |vertex: &u32| edges(vertex).div_ceil(EDGES_A_THREAD).next_power_of_two().min(THREADS);
-    let mut order = Vec::from_iter(0..reversed.vertices());
-    order.sort_by_key(|vertex| Reverse(edges(vertex).div_ceil(BUNDLE)));
-    let (mut tiles, mut start) = (Vec::new(), 0);
-    for alike in order.chunk_by(|a, b| threads(a) == threads(b)) {
-        let threads = threads(&alike[0]);
-        for tile in alike.chunks(if threads == THREADS { 1 } else { ROUNDS * THREADS / threads }) {
-            tiles.push([start, start + tile.len() as u32, threads.ilog2()]);
-            start += tile.len() as u32;
+/// Cuts the vertices into rounds, and writes their `lists` of sources, which are longest first, in rows.
+fn lay_out(lists: &[Vec<u32>], block_size: usize) -> (Vec<Round>, Vec<u32>) {
+    let (mut rounds, mut sources, mut first, gap) = (Vec::new(), Vec::new(), 0, lists.len() as u32);
+    while let Some(longest) = lists.get(first).map(Vec::len) {
+        let log_threads = longest.div_ceil(EDGES_A_THREAD).next_power_of_two().min(block_size).ilog2();
+        let (threads, start) = (1 << log_threads, sources.len());
+        let end = lists.len().min(first + block_size / threads);
+        for row in 0..longest.div_ceil(threads) {
+            let source = |thread: usize| lists[first..end].get(thread / threads)?.get(row * threads + thread % threads);
+            sources.extend((0..block_size).map(|thread| source(thread).copied().unwrap_or(gap)));
         }
+        let [vertices, edges] = [[first, end], [start, sources.len()]].map(|ends| ends.map(|end| end as u32));
+        rounds.push(Round { vertices, edges, log_threads });
+        first = end;
     }
-    (order, tiles)
+    (rounds, sources)
 }
 
 /// The number of edges out of each vertex.

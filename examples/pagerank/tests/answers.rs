@@ -27,6 +27,8 @@ fn ranks_are_right(config: Config, skewed: &str) {
 #[test]
 fn ranks_are_right_on_the_cpu() {
     ranks_are_right(config().backend(Backend::Cpu).workers(3), "rmat:8");
+    // With small blocks each task has several rounds.
+    ranks_are_right(config().backend(Backend::Cpu).workers(3).block_size(96), "rmat:10");
 }
 
 #[cfg(feature = "cuda")]
