@@ -198,9 +198,9 @@ impl State {
     /// Runs one segment, and says whether the task finished, leaving its result in `value`.
     ///
     /// # Safety
-    /// `future` is at the address of all its earlier polls, and `value` holds its input on the first.
+    /// `future` is `T`'s, and at the address of all its earlier polls; `value` holds its input on the first.
     #[inline(always)]
-    pub unsafe fn poll<F: Future>(&mut self, future: *mut F) -> bool {
+    pub unsafe fn poll<T: Function, F: Future>(&mut self, future: *mut F) -> bool {
         // Safe code can clone this waker, but all it can do with the clone is nothing.
         static VTABLE: RawWakerVTable =
             RawWakerVTable::new(|_| RawWaker::new(core::ptr::null(), &VTABLE), |_| (), |_| (), |_| ());
@@ -208,21 +208,25 @@ impl State {
         // SAFETY: the vtable's functions do nothing.
         let waker = ManuallyDrop::new(unsafe { Waker::new(core::ptr::from_mut(self).cast(), &VTABLE) });
         // SAFETY: the caller's promise.
-        match unsafe { Pin::new_unchecked(&mut *future) }.poll(&mut Context::from_waker(&waker)) {
-            Poll::Ready(result) => {
-                self.value.put(result);
-                true
-            }
-            Poll::Pending if self.waiting => false,
-            Poll::Pending => foreign_await(),
+        let poll =
+            ManuallyDrop::new(unsafe { Pin::new_unchecked(&mut *future) }.poll(&mut Context::from_waker(&waker)));
+        if self.waiting {
+            return false;
         }
+        match ManuallyDrop::into_inner(poll) {
+            Poll::Ready(result) => self.value.put(result),
+            Poll::Pending if T::WAITS.hidden => foreign_await(),
+            // SAFETY: the function suspends only after a request. The compiler cannot see that, and would test it.
+            Poll::Pending => unsafe { core::hint::unreachable_unchecked() },
+        }
+        true
     }
 }
 
 /// Faults on an await that `#[task]` could not see, inside a macro, and so could not refuse.
 #[cold]
 #[inline(always)]
-pub fn foreign_await() -> ! {
+fn foreign_await() -> ! {
     panic!("a macro inside a task awaited something: await it outside the macro, and pass the result in")
 }
 
@@ -294,7 +298,7 @@ impl<P: Tasks, T: Function> Port<P, T> {
         state.resumed = W::WIDTH == 0 && state.request().children == 0 && !P::SHAPE.is_block_mode();
         if state.resumed {
             state.waiting = false;
-        } else {
+        } else if T::WAITS.slow {
             self.stamp();
         }
     }

@@ -50,6 +50,10 @@ pub struct Waits {
     pub ranges: bool,
     /// Whether every wait is a `join` of `width` children.
     pub alike: bool,
+    /// Whether anything but its waits may take long, so that lanes are worth timing.
+    pub slow: bool,
+    /// False only if every `.await` in it is certain to go through the port.
+    pub hidden: bool,
 }
 
 /// A `#[task]` function, with the arguments of one call. Use it as a bound; never implement it.

@@ -3,6 +3,7 @@
 
 mod body;
 mod data;
+mod lanes;
 mod program;
 mod ptx;
 mod signature;

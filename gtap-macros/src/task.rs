@@ -10,6 +10,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Block, Generics, ItemFn, Lifetime, Pat, Type, parse_quote};
 
 use crate::body::{self, Rewriter};
+use crate::lanes;
 use crate::signature::{Options, Signature};
 
 struct Task {
@@ -95,8 +96,8 @@ impl Task {
         let unlisted =
             format!("the task `{name}` is spawned by a program that does not list it: add it to that `program!`");
         let mut rewriter = Rewriter::default();
-        let steps = self.steps(body, &mut rewriter);
-        let (enter, waits, checks) = (Rewriter::enter(), rewriter.summary(), self.block_checks());
+        let steps = self.steps(body.clone(), &mut rewriter);
+        let (enter, waits, checks) = (Rewriter::enter(), rewriter.summary(&body), self.block_checks());
         let input = if options.each {
             quote!(
                 type Input = ::gtap_kernels::__private::Looped<Self>;
@@ -145,9 +146,9 @@ impl Task {
     fn steps(&self, mut body: Block, rewriter: &mut Rewriter) -> TokenStream {
         let Self { signature, fields, .. } = self;
         let (output, port) = (&signature.output, body::port());
-        body::time_lanes(&mut body, matches!(output, Type::Tuple(tuple) if tuple.elems.is_empty()));
+        lanes::time_lanes(&mut body, matches!(output, Type::Tuple(tuple) if tuple.elems.is_empty()));
         rewriter.visit_block_mut(&mut body);
-        let runs_through = !rewriter.body_waits;
+        let runs_through = rewriter.body_waits == 0;
         let [input, item, arguments] = ["input", "item", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
         let patterns = signature.passed.iter().map(|parameter| &parameter.pat);
         let block = signature.block.iter();

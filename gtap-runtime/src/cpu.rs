@@ -15,6 +15,8 @@ use crate::{Backend, Config, DeviceInfo, Error, Result};
 
 const STACK_BYTES: usize = 8 << 20;
 const MAX_THREADS: u32 = 4096;
+/// The threads of all blocks together. Each one's stack takes two of the 65,530 mappings that Linux allows by default.
+const MOST_FIBERS: u32 = 16_384;
 
 pub struct Cpu;
 
@@ -79,7 +81,8 @@ impl Driver for Cpu {
     }
 
     fn load(&self, program: &Parts, config: &Config) -> Result<Box<dyn Kernel>> {
-        let (shape, workers) = (&program.shape, config.workers.unwrap_or_else(cores));
+        let most_by_default = MOST_FIBERS / plan::block_threads(config, &program.shape).max(1);
+        let (shape, workers) = (&program.shape, config.workers.unwrap_or(cores().min(most_by_default)));
         if workers > MAX_THREADS {
             return Err(Error::setting("workers", workers, format!("at most {MAX_THREADS} on the CPU")));
         }

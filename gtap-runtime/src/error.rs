@@ -75,6 +75,12 @@ pub enum Error {
     #[non_exhaustive]
     TimedOut { limit: Duration },
 
+    /// Every worker went idle before the root had finished.
+    #[error(
+        "the run ended without the root's result: unless `unsafe` code wrote out of bounds, this is a bug in gtap, so please report it"
+    )]
+    Unfinished,
+
     /// The root is not one of the program's tasks.
     #[error("the program does not list the task `{task}`: add it to the `program!`")]
     #[non_exhaustive]

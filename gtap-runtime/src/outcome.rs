@@ -82,7 +82,7 @@ pub(crate) fn result<'a>(
 ) -> Result<&'a [u32; VALUE_WORDS]> {
     let (message, [first, second]) = (text(&report.message, report.message_len), report.details);
     let kind = match Status::from_integer(report.status).unwrap_or(Status::Panic) {
-        Status::Completed => return Ok(&report.result),
+        Status::Completed => return (report.delivered != 0).then_some(&report.result).ok_or(Error::Unfinished),
         Status::Stopped => return Ok(&report.stop_value),
         Status::Cancelled => return Err(Error::Cancelled),
         Status::TimedOut => return Err(Error::TimedOut { limit: Duration::from_nanos(settings.timeout_ns) }),
@@ -104,4 +104,19 @@ pub(crate) fn result<'a>(
     let location =
         text(&report.file, report.file_len).map(|file| Location { file, line: report.line, column: report.column });
     Err(Error::Fault(Box::new(Fault { task, location, kind })))
+}
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+
+    use super::*;
+
+    #[test]
+    fn a_run_has_a_result_only_if_its_root_wrote_one() {
+        let mut report = Report::zeroed();
+        assert!(matches!(result(&report, &Settings::zeroed(), &[]), Err(Error::Unfinished)));
+        (report.delivered, report.result[0]) = (1, 7);
+        assert_eq!(result(&report, &Settings::zeroed(), &[]).unwrap()[0], 7);
+    }
 }

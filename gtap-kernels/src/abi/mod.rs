@@ -94,6 +94,9 @@ pub struct Report {
     pub column: u32,
     pub file_len: u32,
     pub message_len: u32,
+    /// 1 once the root has written its result.
+    pub delivered: u32,
+    pub padding: u32,
     pub details: [u64; 2],
     pub start_ns: u64,
     pub end_ns: u64,

@@ -151,7 +151,7 @@ fn poll<P: Tasks, T: Function, F: Future>(
             state.value.load(mailbox.at(VALUE), const { words_of::<T::Input>() });
             future.write(start());
         }
-        state.poll(future)
+        state.poll::<T, F>(future)
     }
 }
 

@@ -25,8 +25,8 @@ impl<P: Tasks> Worker<P> {
                 } else if cell != 0 {
                     value.store_global(pool, cell, words);
                 }
+                public.insert_if(lane, !parent.is_private());
                 if !parent.is_private() {
-                    public.insert(lane);
                     return false;
                 }
                 let frame = self.tier.frame(parent.slot());
@@ -56,6 +56,7 @@ impl<P: Tasks> Worker<P> {
                     // SAFETY: the segment left its result there. The host becomes its owner.
                     let result = core::mem::ManuallyDrop::new(unsafe { value.take::<T::Output>() });
                     Encoder::report(&*result, pool, word_of!(Report, result));
+                    pool.set(word_of!(Report, delivered), 1);
                 } else if record != 0 && !T::LOOPED && lanes.held[lane].link.cell == 0 {
                     value.store_global(pool, record + parent(lane).word(), const { words_of::<T::Output>() });
                 }

@@ -51,7 +51,7 @@ pub fn run<P: Tasks, T: Function, F: Future>(
             }
             (Some(_), _) => {}
         }
-        state.poll(future) || !T::WAITS.any && crate::port::foreign_await()
+        state.poll::<T, F>(future)
     }
 }
 

@@ -135,8 +135,8 @@ impl Subset {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, _: Lane) {
-        self.0 = true;
+    pub fn insert_if(&mut self, _: Lane, yes: bool) {
+        self.0 |= yes;
     }
 
     #[inline(always)]

@@ -105,8 +105,8 @@ impl Subset {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, lane: Lane) {
-        self.0 |= 1 << lane.0;
+    pub fn insert_if(&mut self, lane: Lane, yes: bool) {
+        self.0 |= u32::from(yes) << lane.0;
     }
 
     #[inline(always)]
