@@ -1,24 +1,21 @@
-//! PageRank with a kernel for each iteration.
-//!
-//! The host bins the vertices by their edges in, and gives each a block, a warp or a few lanes.
+//! PageRank with a kernel for each iteration, over the example's layout of the graph: a block for each round.
 
 use core::array;
 
 use super::ptx;
 use crate::shapes::BLOCK;
 
-/// Edges whose loads one lane overlaps.
-const BUNDLE: usize = 4;
+/// Edges whose loads one thread overlaps.
+const BUNDLE: usize = 8;
 
 /// Sets each rank to `base` plus `damping` times its inflow, and adds up the change and the dangling rank.
 ///
-/// A block's `plan` is its first place in `order`, its number of vertices and their lanes' logarithm.
+/// A round is the words of the example's `Round`.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn flat_pagerank(
-    plans: *const [u32; 3],
-    order: *const u32,
-    offsets: *const u32,
+    rounds: *const [u32; 5],
     sources: *const u32,
+    gap: u32,
     degrees: *const u32,
     ranks: *mut f64,
     old_shares: *const f64,
@@ -27,21 +24,19 @@ unsafe extern "ptx-kernel" fn flat_pagerank(
     base: f64,
     damping: f64,
 ) {
-    // SAFETY: the plans cover each vertex once, and every thread reaches each sum.
+    // SAFETY: the rounds cover each vertex once, and every thread reaches each sum.
     unsafe {
-        let [first, count, log_lanes] = *plans.add(ptx::block() as usize);
-        let (group, lane, lanes) = (ptx::thread() >> log_lanes, ptx::thread() % (1 << log_lanes), 1 << log_lanes);
-        let vertex = (group < count).then(|| *order.add((first + group) as usize) as usize);
-        let [start, end] = vertex.map_or([0, 0], |vertex| *offsets.add(vertex).cast());
-        let own = if damping > 0.0 { pull(sources, old_shares, start + lane, lanes, end) } else { 0.0 };
-        let rank = base + damping * ptx::group_sum(own, lanes);
+        let [first, end, first_edge, end_edge, log_threads] = *rounds.add(ptx::block() as usize);
+        let (vertex, threads) = (first + (ptx::thread() >> log_threads), 1 << log_threads);
+        let own = (vertex < end && ptx::thread().is_multiple_of(threads)).then_some(vertex as usize);
+        let (old, degree) = own.map_or((0.0, 0), |vertex| (*ranks.add(vertex), *degrees.add(vertex)));
+        let inflow = if damping > 0.0 { pull(sources, old_shares, [first_edge, end_edge], gap) } else { 0.0 };
+        let rank = base + damping * ptx::group_sum(inflow, threads);
 
         let (mut change, mut dangling) = (0.0, 0.0);
-        if let (Some(vertex), 0) = (vertex, lane) {
-            let degree = *degrees.add(vertex);
-            change = (rank - ranks.add(vertex).replace(rank)).abs();
-            dangling = if degree == 0 { rank } else { 0.0 };
-            *new_shares.add(vertex) = rank / f64::from(degree.max(1));
+        if let Some(vertex) = own {
+            (change, dangling) = ((rank - old).abs(), if degree == 0 { rank } else { 0.0 });
+            (*ranks.add(vertex), *new_shares.add(vertex)) = (rank, rank / f64::from(degree.max(1)));
         }
         let (change, dangling) = (ptx::group_sum(change, BLOCK), ptx::group_sum(dangling, BLOCK));
         if ptx::thread() == 0 {
@@ -52,14 +47,15 @@ unsafe extern "ptx-kernel" fn flat_pagerank(
 }
 
 #[inline(always)]
-unsafe fn pull(sources: *const u32, shares: *const f64, mut first: u32, lanes: u32, end: u32) -> f64 {
-    let mut sum = 0.0;
+unsafe fn pull(sources: *const u32, shares: *const f64, [start, end]: [u32; 2], gap: u32) -> f64 {
+    let (mut first, mut sum) = (start + ptx::thread(), 0.0);
     while first < end {
-        let edges: [u32; BUNDLE] = array::from_fn(|index| first + index as u32 * lanes);
-        // SAFETY: these are edges of the graph, whose sources are vertices.
-        let pulled = edges.map(|edge| unsafe { *shares.add(*sources.add(edge.min(end - 1) as usize) as usize) });
-        sum += (0..BUNDLE).map(|index| if edges[index] < end { pulled[index] } else { 0.0 }).sum::<f64>();
-        first += BUNDLE as u32 * lanes;
+        let edges: [u32; BUNDLE] = array::from_fn(|index| first + index as u32 * BLOCK);
+        // SAFETY: these are places in the round's rows, which hold vertices or the gap.
+        let bundle = edges.map(|edge| if edge < end { unsafe { *sources.add(edge as usize) } } else { gap });
+        // SAFETY: there is a share for each vertex, and one for the gap.
+        sum += bundle.map(|source| unsafe { *shares.add(source as usize) }).iter().sum::<f64>();
+        first += BUNDLE as u32 * BLOCK;
     }
     sum
 }

@@ -56,7 +56,7 @@ pub unsafe fn peek(at: *const u32) -> u32 {
     value
 }
 
-/// Gives each thread the sum over its aligned group of `lanes`: a power of two up to 32, or the block.
+/// Gives each thread the sum over its aligned group of `lanes`: a power of two up to the block.
 ///
 /// # Safety
 /// Every thread of the block calls it, with the same `lanes`.
@@ -65,15 +65,15 @@ pub unsafe fn group_sum(mut value: f64, lanes: u32) -> f64 {
     // SAFETY: all threads are here, and the barriers keep the array's writes and reads apart.
     unsafe {
         value = warp_sum(value, lanes.min(32));
-        if lanes == BLOCK {
+        if lanes > 32 {
             let sums: u32;
             asm!("mov.u32 {}, flat_warp_sums;", out(reg32) sums, options(pure, nomem, nostack));
             if thread().is_multiple_of(32) {
                 asm!("st.shared.f64 [{}], {};", in(reg32) sums + thread() / 32 * 8, in(reg64) value, options(nostack));
             }
-            let of_a_warp = sums + thread() % (BLOCK / 32) * 8;
+            let of_a_warp = sums + ((thread() & !(lanes - 1)) / 32 + (thread() & (lanes / 32 - 1))) * 8;
             asm!("barrier.sync 0; ld.shared.f64 {}, [{}]; barrier.sync 0;", out(reg64) value, in(reg32) of_a_warp, options(nostack));
-            value = warp_sum(value, BLOCK / 32);
+            value = warp_sum(value, lanes / 32);
         }
     }
     value

@@ -21,13 +21,49 @@ pub fn config() -> Config {
     Config::default().block_size(THREADS as u32).block_scratch(THREADS * size_of::<f64>())
 }
 
-/// A graph on the device, with room to rank it.
+/// A graph laid out for blocks of one size.
 ///
-/// There the vertices are numbered by their edges in, hubs first. Neighbouring threads then have about
+/// The vertices are numbered anew by their edges in, hubs first. Neighbouring threads then have about
 /// as much to do, and the hubs' shares, which tend to be the most read, fill few cache lines.
 #[derive(Debug)]
+pub struct Layout {
+    /// Each vertex's new number.
+    pub numbers: Vec<u32>,
+    /// As [`Web::rounds`].
+    pub rounds: Vec<Round>,
+    /// As [`Web::sources`].
+    pub sources: Vec<u32>,
+    /// As [`Web::degrees`].
+    pub degrees: Vec<u32>,
+}
+
+impl Layout {
+    /// Lays out `graph` for blocks of `block_size` threads.
+    pub fn new(graph: &Graph, block_size: u32) -> Self {
+        let reversed = graph.transposed();
+        let mut order = Vec::from_iter(0..graph.vertices());
+        order.sort_by_key(|&vertex| Reverse(reversed.neighbours(vertex).len()));
+        let mut numbers = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(number, &vertex)| numbers[vertex as usize] = number);
+        let lists = Vec::from_iter(order.iter().map(|&vertex| {
+            let mut list = Vec::from_iter(reversed.neighbours(vertex).iter().map(|&source| numbers[source as usize]));
+            list.sort_unstable();
+            list
+        }));
+        let (rounds, sources) = write_rows(&lists, block_size as usize);
+        let degrees = order.iter().map(|&vertex| graph.neighbours(vertex).len() as u32).collect();
+        Self { numbers, rounds, sources, degrees }
+    }
+}
+
+/// Puts `ranks` back in the order of the graph's own numbers, given each vertex's new one.
+pub fn in_graph_order(ranks: &[f64], numbers: &[u32]) -> Vec<f64> {
+    numbers.iter().map(|&number| ranks[number as usize]).collect()
+}
+
+/// A graph on the device, with room to rank it.
+#[derive(Debug)]
 pub struct Ranker {
-    /// Each vertex's number on the device.
     numbers: Vec<u32>,
     rounds: Buffer<Round>,
     sources: Buffer<u32>,
@@ -40,25 +76,16 @@ pub struct Ranker {
 impl Ranker {
     /// Uploads `graph`, laid out for this runtime's blocks, with a task for each worker.
     pub fn new(runtime: &Runtime, graph: &Graph) -> Result<Self> {
-        let (reversed, degrees, geometry) = (graph.transposed(), degrees(graph), runtime.geometry());
-        let mut order = Vec::from_iter(0..graph.vertices());
-        order.sort_by_key(|&vertex| Reverse(reversed.neighbours(vertex).len()));
-        let mut numbers = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(number, &vertex)| numbers[vertex as usize] = number);
-        let lists = Vec::from_iter(order.iter().map(|&vertex| {
-            let mut list = Vec::from_iter(reversed.neighbours(vertex).iter().map(|&source| numbers[source as usize]));
-            list.sort_unstable();
-            list
-        }));
-        let (rounds, sources) = lay_out(&lists, geometry.block_size as usize);
+        let geometry = runtime.geometry();
+        let Layout { numbers, rounds, sources, degrees } = Layout::new(graph, geometry.block_size);
         Ok(Self {
-            numbers,
             rounds: runtime.upload(&rounds)?,
             sources: runtime.upload(&sources)?,
-            degrees: runtime.upload(&Vec::from_iter(order.iter().map(|&vertex| degrees[vertex as usize])))?,
+            degrees: runtime.upload(&degrees)?,
             totals: runtime.zeroed(rounds.len().min(geometry.workers as usize))?,
-            ranks: runtime.zeroed(order.len())?,
-            shares: runtime.zeroed(2 * (order.len() + 1))?,
+            ranks: runtime.zeroed(numbers.len())?,
+            shares: runtime.zeroed(2 * (numbers.len() + 1))?,
+            numbers,
         })
     }
 
@@ -77,13 +104,12 @@ impl Ranker {
 
     /// Each vertex's rank in the last run.
     pub fn ranks(&self) -> Result<Vec<f64>> {
-        let ranks = self.ranks.to_vec()?;
-        Ok(self.numbers.iter().map(|&number| ranks[number as usize]).collect())
+        Ok(in_graph_order(&self.ranks.to_vec()?, &self.numbers))
     }
 }
 
 /// Cuts the vertices into rounds, and writes their `lists` of sources, which are longest first, in rows.
-fn lay_out(lists: &[Vec<u32>], block_size: usize) -> (Vec<Round>, Vec<u32>) {
+fn write_rows(lists: &[Vec<u32>], block_size: usize) -> (Vec<Round>, Vec<u32>) {
     let (mut rounds, mut sources, mut first, gap) = (Vec::new(), Vec::new(), 0, lists.len() as u32);
     while let Some(longest) = lists.get(first).map(Vec::len) {
         let log_threads = longest.div_ceil(EDGES_A_THREAD).next_power_of_two().min(block_size).ilog2();
@@ -98,11 +124,6 @@ fn lay_out(lists: &[Vec<u32>], block_size: usize) -> (Vec<Round>, Vec<u32>) {
         first = end;
     }
     (rounds, sources)
-}
-
-/// The number of edges out of each vertex.
-pub fn degrees(graph: &Graph) -> Vec<u32> {
-    graph.offsets.windows(2).map(|ends| ends[1] - ends[0]).collect()
 }
 
 /// The ranks and the number of iterations, by pushing each vertex's rank along its edges.
