@@ -77,12 +77,16 @@ impl Ranker {
     /// Uploads `graph`, laid out for this runtime's blocks, with a task for each worker.
     pub fn new(runtime: &Runtime, graph: &Graph) -> Result<Self> {
         let geometry = runtime.geometry();
-        let Layout { numbers, rounds, sources, degrees } = Layout::new(graph, geometry.block_size);
+        let Layout { numbers, mut rounds, sources, degrees } = Layout::new(graph, geometry.block_size);
+        let tasks = rounds.len().min(geometry.workers as usize);
+        // The tasks get about as many edges each if the rounds are dealt by size, to and fro.
+        rounds.sort_by_key(|round| Reverse(round.edges[1] - round.edges[0]));
+        rounds.chunks_mut(tasks.max(1)).skip(1).step_by(2).for_each(<[_]>::reverse);
         Ok(Self {
             rounds: runtime.upload(&rounds)?,
             sources: runtime.upload(&sources)?,
             degrees: runtime.upload(&degrees)?,
-            totals: runtime.zeroed(rounds.len().min(geometry.workers as usize))?,
+            totals: runtime.zeroed(tasks)?,
             ranks: runtime.zeroed(numbers.len())?,
             shares: runtime.zeroed(2 * (numbers.len() + 1))?,
             numbers,
