@@ -249,7 +249,7 @@ fn draw_gives_each_piece_once_and_frees_the_cut_after_every_read() {
 }
 
 fn push(memory: &Memory, block: u32) {
-    while !try_push(memory, WIDE, block) {
+    while try_push(memory, WIDE, block).is_none() {
         memory.relax(0);
     }
 }
@@ -258,7 +258,7 @@ fn push(memory: &Memory, block: u32) {
 fn pop(memory: &Memory) -> Option<u32> {
     loop {
         match try_pop(memory, WIDE) {
-            Pop::Block(block) => return Some(block).inspect(|&block| memory.payload(block).set(block)),
+            Pop::Block(block, _) => return Some(block).inspect(|&block| memory.payload(block).set(block)),
             Pop::Empty => return None,
             Pop::Lost => memory.relax(0),
         }

@@ -1,6 +1,6 @@
 //! The sizes of blocks, and where each size is kept.
 
-use crate::abi::{GRANULE_WORDS, MAX_GRANULES};
+use crate::abi::{GRANULE_WORDS, MAX_GRANULES, control};
 
 /// Size classes: a block of class `c` is `2^c` granules.
 pub(super) const CLASSES: u32 = MAX_GRANULES.ilog2() + 1;
@@ -9,8 +9,10 @@ pub(super) const SMALL_CLASSES: u32 = 10;
 /// Free lists for each of the smallest classes. Larger ones have fewer, as they have fewer cells.
 const STRIPES_A_CELL: u32 = 16;
 const CELLS: u32 = Class(SMALL_CLASSES - 1).cells().0 + 1;
-/// The words of the free lists' heads.
-pub const FREE_LIST_WORDS: u32 = 2 * (CELLS * STRIPES_A_CELL + CLASSES - SMALL_CLASSES);
+/// The words of the small classes' counts of stocked lists, which come before the lists' heads.
+const COUNT_WORDS: u32 = SMALL_CLASSES * control::LINE;
+/// The words of those counts and heads.
+pub const FREE_LIST_WORDS: u32 = COUNT_WORDS + 2 * (CELLS * STRIPES_A_CELL + CLASSES - SMALL_CLASSES);
 /// The words of a worker's cache: a counter for each class, then their cells.
 pub const CACHE_WORDS: u32 = SMALL_CLASSES + CELLS;
 
@@ -50,7 +52,13 @@ impl Class {
             None => self.cells().0 * STRIPES_A_CELL + (stripe & (self.stripes() - 1)),
             Some(large) => CELLS * STRIPES_A_CELL + large,
         };
-        crate::abi::control::FREE_LISTS + 2 * index
+        control::FREE_LISTS + COUNT_WORDS + 2 * index
+    }
+
+    /// The address of a small class's count of the lists that are not empty.
+    #[inline(always)]
+    pub(super) fn stocked(self) -> u32 {
+        control::FREE_LISTS + self.0 * control::LINE
     }
 
     /// Which of a cache's two limits applies, so that a few large blocks cannot crowd out the small.

@@ -3,13 +3,17 @@
 use super::cache::{Chain, REST, count_cached};
 use super::class::{CLASSES, Class, SMALL_CLASSES};
 use super::free_list::{self, Pop};
-use crate::abi::{GRANULE_WORDS, MAX_GRANULES, Report, Status, word_of};
+use crate::abi::{GRANULE_WORDS, Report, Status, word_of};
 use crate::context::{Context, setting};
 use crate::fault;
 use crate::sys::{self, Atomics, Local};
 
 /// Free lists whose heads are read together.
 const AT_ONCE: u32 = 4;
+/// While under one list in this many has a block, new memory is quicker to get than one of those.
+const FEW: u32 = 8;
+/// Ends a search if the count of stocked lists is out of date. With a true count, one in 10^7 gets this far.
+const MOST_TRIES: u32 = 32;
 
 /// A stripe at random, so that lanes rarely meet, and none fills while others stay empty.
 #[inline(always)]
@@ -35,7 +39,21 @@ fn push_chain(context: Context, chain: Chain, class: Class) {
         context.pool.set(chain.first() + REST, Chain::EMPTY.0);
     }
     // Whoever loses a race for one list tries another: retrying the same one does not scale.
-    while !free_list::try_push(context.pool, class.list(any_stripe(context)), chain.first()) {}
+    loop {
+        match free_list::try_push(context.pool, class.list(any_stripe(context)), chain.first()) {
+            Some(true) => return count_stocked(context, class, 1),
+            Some(false) => return,
+            None => {}
+        }
+    }
+}
+
+/// Adds `lists`, which may be negative, to the class's lists that are not empty. It is only a hint, so relaxed.
+#[inline(always)]
+fn count_stocked(context: Context, class: Class, lists: i32) {
+    if class.0 < SMALL_CLASSES {
+        context.pool.add(class.stocked(), lists as u32);
+    }
 }
 
 #[inline(always)]
@@ -43,21 +61,19 @@ fn if_stocked(context: Context, list: u32) -> Option<u32> {
     (context.pool.load64(list) as u32 != 0).then_some(list)
 }
 
-/// A list that was not empty just now, if one of a few is not. Their heads are read together.
+/// A list that was not empty just now, unless few are. It reads the heads of several together.
+///
+/// A fixed number of tries would let memory grow with the number of requests, since some always miss.
 #[inline(always)]
 fn stocked_list(context: Context, class: Class) -> Option<u32> {
     if class.0 >= SMALL_CLASSES {
         return if_stocked(context, class.list(0));
     }
-    // The lists' lengths drift apart, so a fixed number of tries would let memory grow with the number
-    // of requests. The more of the heap is gone, the harder a request looks.
-    let used = context.pool.load64(word_of!(Report, heap_used)).min(MAX_GRANULES.into()) as u32;
-    for _ in 0..2 + (used >> setting!(pool_granules).get().ilog2().saturating_sub(5)).min(32) {
+    for _ in 0..MOST_TRIES {
         sys::rolled();
-
         let stripe = any_stripe(context);
         let list = class.list(stripe & !(AT_ONCE - 1));
-        let heads = context.pool.at(list);
+        let (heads, all_stocked) = (context.pool.at(list), context.pool.load(class.stocked()) as i32);
         let stocked =
             (0..AT_ONCE).fold(0u32, |stocked, index| stocked | u32::from(heads.load64(2 * index) as u32 != 0) << index);
         if stocked != 0 {
@@ -66,15 +82,21 @@ fn stocked_list(context: Context, class: Class) -> Option<u32> {
             let ahead = ((stocked << AT_ONCE | stocked) >> skipped).trailing_zeros();
             return Some(list + 2 * ((skipped + ahead) % AT_ONCE));
         }
+        if all_stocked < (class.stripes() / FEW) as i32 {
+            break;
+        }
     }
     None
 }
 
 /// The chain on top of the first list that `next_list` names and that still has one.
 #[inline(always)]
-fn pop_chain(context: Context, mut next_list: impl FnMut() -> Option<u32>) -> Option<Chain> {
+fn pop_chain(context: Context, class: Class, mut next_list: impl FnMut() -> Option<u32>) -> Option<Chain> {
     loop {
-        if let Pop::Block(block) = free_list::try_pop(context.pool, next_list()?) {
+        if let Pop::Block(block, was_last) = free_list::try_pop(context.pool, next_list()?) {
+            if was_last {
+                count_stocked(context, class, -1);
+            }
             return Some(Chain(block + Chain(context.pool.get(block + REST)).len()));
         }
     }
@@ -84,7 +106,7 @@ fn pop_chain(context: Context, mut next_list: impl FnMut() -> Option<u32>) -> Op
 pub(super) fn allocate_uncached(class: Class) -> Chain {
     let context = Context::current();
     if class.0 < CLASSES {
-        if let Some(chain) = pop_chain(context, || stocked_list(context, class)) {
+        if let Some(chain) = pop_chain(context, class, || stocked_list(context, class)) {
             return chain;
         }
         if let Some(chain) = from_heap(context, class).map(Chain).or_else(|| scavenge(context, class)) {
@@ -119,7 +141,7 @@ fn scavenge(context: Context, class: Class) -> Option<Chain> {
             if context.has_ended() {
                 return None;
             }
-            let Some(chain) = pop_chain(context, || if_stocked(context, larger.list(stripe))) else { continue };
+            let Some(chain) = pop_chain(context, larger, || if_stocked(context, larger.list(stripe))) else { continue };
             if larger.0 == class.0 {
                 return Some(chain);
             }

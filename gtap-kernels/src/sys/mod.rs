@@ -75,10 +75,18 @@ pub trait Atomics: Copy {
         self.fence();
         old
     }
-    /// A load that acquires, at device scope.
+    /// A load that acquires, at device scope, for itself and for this thread's earlier reads of `at`.
+    ///
+    /// On a GPU it is cheaper than a fence, which also waits for earlier writes.
     #[inline(always)]
     fn load_acquire(self, at: u32) -> u32 {
         let value = self.load(at);
+        self.fence();
+        value
+    }
+    #[inline(always)]
+    fn load_acquire64(self, at: u32) -> u64 {
+        let value = self.load64(at);
         self.fence();
         value
     }

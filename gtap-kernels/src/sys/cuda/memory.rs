@@ -183,6 +183,7 @@ impl Atomics for Global {
     global_atomic!(compare_swap(expected, value): u32, reg32, "atom.relaxed.gpu.global.cas.b32 {}, [{}], {}, {};");
     global_atomic!(add_ordered(value): u32, reg32, "atom.acq_rel.gpu.global.add.u32 {}, [{}], {};");
     global_atomic!(load64(): u64, reg64, "ld.relaxed.gpu.global.u64 {}, [{}];");
+    global_atomic!(load_acquire64(): u64, reg64, "ld.acquire.gpu.global.u64 {}, [{}];");
     global_atomic!(add64(value): u64, reg64, "atom.relaxed.gpu.global.add.u64 {}, [{}], {};");
     global_atomic!(compare_swap64(expected, value): u64, reg64, "atom.relaxed.gpu.global.cas.b64 {}, [{}], {}, {};");
 
