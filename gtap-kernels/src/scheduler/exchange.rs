@@ -111,8 +111,10 @@ impl<M: Atomics> Exchange<M> {
                     let found: [u32; AT_ONCE as usize] = core::array::from_fn(|step| {
                         try_fill(place(step as u32), if exists(step as u32) { packets[lane] } else { 0 })
                     });
-                    unfilled = (0..AT_ONCE)
-                        .fold(0, |mask, step| mask | u32::from(exists(step) & (found[step as usize] != 0)) << step);
+                    // Last to first, or ptxas would wait for each answer as soon as it could, to free its register.
+                    let any_full = found.iter().rfold(0, |any, packet| sys::opaque(any | packet)) != 0;
+                    let is_unfilled = |step: u32| u32::from(exists(step) & (found[step as usize] != 0));
+                    unfilled = if any_full { (0..AT_ONCE).map(|step| is_unfilled(step) << step).sum() } else { 0 };
                 }
                 let mut attempts = 0;
                 while unfilled != 0 {
@@ -152,7 +154,7 @@ impl<M: Atomics> Exchange<M> {
                 }
                 if packet != 0 {
                     // Acquire: pairs with the fence in `give`; the warp barrier extends it to all lanes.
-                    self.memory.fence();
+                    self.memory.load_acquire(self.slot(ticket));
                     return packet;
                 }
                 self.memory.relax(attempts);

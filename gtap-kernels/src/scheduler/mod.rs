@@ -66,7 +66,6 @@ struct Worker<P> {
     exchange: Exchange<Global>,
     timer: Timer,
     tally: Tally,
-
     recorder: Recorder,
 }
 
@@ -151,11 +150,11 @@ impl<P: Tasks> Worker<P> {
     /// Each step has one call site, to be inlined at.
     #[inline(always)]
     fn prepare_batch(&mut self) -> Result<Batch, Ended> {
-        self.look()?;
+        let mut debts_are_due = self.look()?;
         loop {
             (self.context, self.exchange) = self.shared_state();
             self.tier.take_addresses(&Self::new(self.context, &Context::settings()).tier);
-            let step = self.next_step();
+            let step = self.next_step(debts_are_due);
             if let Step::Run(batch) = step {
                 if self.timer.interval == 0 {
                     // Else an errand after every batch would itself keep the batches looking long.
@@ -167,6 +166,7 @@ impl<P: Tasks> Worker<P> {
                 self.share(share)?;
             } else if let Step::Settle = step {
                 self.settle();
+                debts_are_due = false;
             } else if let Step::Adopt = step {
                 self.adopt_detached();
             } else {

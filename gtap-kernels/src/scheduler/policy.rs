@@ -51,7 +51,7 @@ pub struct Timer {
     pub looked: u32,
     /// Ticks until the next: zero while batches are long.
     pub interval: u32,
-    /// Not zero if an errand is due. Within one, not zero if a settlement is.
+    /// Not zero if an errand is due.
     pub late: u32,
     /// The number of tasks at which there are some to give, if anyone wants them.
     pub give_at: u32,
@@ -75,8 +75,10 @@ impl<P: Tasks> Worker<P> {
         (self.tier.tasks.longest().1 > self.tasks_limit()) | (self.tier.free < Self::BATCH) | self.ranges_crowded()
     }
 
-    /// A full batch, or an empty one if there is none. Resuming comes first, since it frees frames. Of the starts, the shortest full
-    /// stack comes first: paths that only end tasks stay drained, and the tree is walked depth first.
+    /// A full batch, or an empty one if there is none.
+    ///
+    /// Resuming comes first, since it frees frames. Of the starts, the shortest full stack comes first:
+    /// paths that only end tasks stay drained, and the tree is walked depth first.
     #[inline(always)]
     pub(super) fn full_batch(&self) -> Batch {
         let (mut path, mut extra) = (0, u32::MAX);
@@ -105,8 +107,9 @@ impl<P: Tasks> Worker<P> {
         self.ledger().get(Note::Packets) | self.context.local.at(worker::UNADOPTED).get() != 0
     }
 
+    /// Completions that are owed wait until they fill a batch, unless `debts_are_due`.
     #[inline(always)]
-    pub(super) fn next_step(&mut self) -> Step {
+    pub(super) fn next_step(&mut self, debts_are_due: bool) -> Step {
         if self.crowded() {
             return self.make_room();
         }
@@ -115,10 +118,9 @@ impl<P: Tasks> Worker<P> {
         if (partial.count | ranges == 0) & !self.has_reserves() {
             return if owed > 0 { Step::Settle } else { Step::Steal };
         }
-        if (owed >= Self::BATCH) | (self.timer.late != 0) & (owed > 0) {
+        if (owed >= Self::BATCH) | debts_are_due & (owed > 0) {
             return Step::Settle;
         }
-        self.timer.late = 0;
         if self.timer.give_at != u32::MAX
             && let Some(step) = self.offer(if full.count > 0 { full } else { partial })
         {
@@ -205,14 +207,14 @@ impl<P: Tasks> Worker<P> {
         true
     }
 
-    /// If it is time, reads the demand and whether the run has ended, and has debts settled.
+    /// If it is time, reads the demand and whether the run has ended. It says whether it was.
     #[inline(always)]
-    pub(super) fn look(&mut self) -> Result<(), Ended> {
+    pub(super) fn look(&mut self) -> Result<bool, Ended> {
         let (context, now) = (self.context, sys::uniform(sys::ticks()));
         let elapsed = now.wrapping_sub(self.timer.looked);
-        self.timer.late = (elapsed >= self.timer.interval).into();
-        if self.timer.late == 0 {
-            return Ok(());
+        self.timer.late = 0;
+        if elapsed < self.timer.interval {
+            return Ok(false);
         }
         sys::first(1, |_| fault::relay(context));
         let (demand, ended) = (self.exchange.demand(), context.has_ended());
@@ -223,7 +225,7 @@ impl<P: Tasks> Worker<P> {
         self.timer.looked = now;
         self.heed(sys::uniform(demand as u32) as i32);
         self.recorder.look(self.ledger());
-        Ok(())
+        Ok(true)
     }
 
     /// Starts the time to the next look anew, since time outside batches says nothing about them.

@@ -43,7 +43,6 @@ impl<P: Tasks> Worker<P> {
     pub(super) fn settle(&mut self) {
         let (pool, count) = (self.context.pool, self.tier.owed.min(P::SHAPE.batch));
         self.tier.owed -= count;
-        self.timer.late = 0;
         let records = PerLane::new(|lane| {
             if lane.index() < count { self.tier.owed_entry(self.tier.owed + lane.index()).get() } else { 0 }
         });
