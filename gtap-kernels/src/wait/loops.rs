@@ -2,6 +2,7 @@
 
 use super::items::{Item, Items};
 use super::results::Results;
+use super::rows::Rows;
 use super::{Taskwait, Wait, sealed::Sealed};
 use crate::abi::Status;
 use crate::context::{Context, setting};
@@ -13,8 +14,6 @@ use crate::range::{Form, LoopBlock};
 use crate::sys::{self, LANES};
 use crate::task::{Call, Function, Mode, ThreadMode, words_of};
 
-/// The most items that one task of a `for_each` runs.
-const MAX_GRAIN: u32 = 32;
 /// Results that one task of a reduction combines.
 const FAN_IN: u32 = 32;
 /// A reduction longer than this gives each leaf [`LEAF_ITEMS`].
@@ -75,17 +74,16 @@ impl<B: Body> Looped<B> {
         (unsafe { self.first.after(self.number) }, self.body)
     }
 
-    /// Runs the task's items of a `for_each` or `map`. Neighbouring lanes get neighbouring items.
+    /// Runs the task's items of a `for_each` or `map`.
     #[inline(always)]
     pub fn run(self, f: impl Fn(B::Item, B) -> B::Output) -> B::Output {
-        let index = self.number / LANES * LANES * self.span + self.number % LANES;
-        // SAFETY: `tasks_for` makes only tasks whose first item exists, and no two share one.
-        let first = unsafe { self.first.after(index) };
-        if size_of::<B::Output>() > 0 {
-            return f(first, self.body);
+        if size_of::<B::Output>() > 0 || B::Mode::IS_BLOCK {
+            let (item, body) = self.only();
+            return f(item, body);
         }
-        // A count that the compiler can bound lets it unroll a small body, and overlap the items' loads.
-        let items = (self.count - index).div_ceil(LANES).min(self.span).clamp(1, MAX_GRAIN);
+        let (index, items) = Rows { count: self.count, span: self.span }.share(self.number);
+        // SAFETY: `Rows` makes only tasks whose first item exists, and no two share one.
+        let first = unsafe { self.first.after(index) };
         // SAFETY: the items are this task's, as the first is.
         let results = (0..items).map(|step| f(unsafe { first.after(step * LANES) }, self.body.copy()));
         results.last().expect("a task has an item")
@@ -242,18 +240,13 @@ loop_wait!(Reduce<Reduction>, Option<B::Output>, |this| (this.0.count.div_ceil(t
     .reduce(B::combine));
 
 /// The tasks of a `for_each` of `count` items, and the items that each runs.
-///
-/// Tasks take several only when there are still enough to fill every lane of the grid.
 #[inline(always)]
 fn tasks_for<B: Body>(count: u32) -> (u32, u32) {
-    let lanes = setting!(workers).get() * LANES;
-    if B::WAITS.in_body || B::Mode::IS_BLOCK || count <= lanes {
+    if B::WAITS.in_body || B::Mode::IS_BLOCK {
         return (count, 1);
     }
-    // Each worker gets the same number of batches.
-    let span = count.div_ceil(lanes * count.div_ceil(lanes * MAX_GRAIN));
-    let row = LANES * span;
-    (count / row * LANES + (count % row).min(LANES), span)
+    let rows = Rows::new(count, setting!(workers).get());
+    (rows.tasks(), rows.span)
 }
 
 /// Runs `body` for each of `items`, in parallel and in any order, and waits for all.

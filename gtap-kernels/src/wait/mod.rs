@@ -6,6 +6,7 @@ mod items;
 mod join;
 mod loops;
 mod results;
+mod rows;
 
 pub use detach::detach;
 pub(crate) use detach::{DETACHED_ARGUMENTS, DETACHED_NEXT, DETACHED_PATH, DETACHED_SIZE};

@@ -116,6 +116,6 @@ fn endurance_cycles_leave_free_memory_level(on: Backend) -> Result<()> {
     (0..100).try_for_each(|_| cycle())?;
     let after = mem_get_info().unwrap().0;
     println!("free bytes: {before} before 100 cycles, and {after} after");
-    assert!(after >= before);
+    assert!(after >= before, "the cycles leak, unless another process took memory on this GPU meanwhile");
     Ok(())
 }
