@@ -14,9 +14,7 @@
 use core::mem::MaybeUninit;
 
 use super::storage::Storage;
-
 use crate::context::Context;
-
 use crate::port::State;
 use crate::program::Tasks;
 use crate::sys::{Local, Word};

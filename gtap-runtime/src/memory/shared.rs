@@ -28,7 +28,7 @@ impl<T: Data + Copy> SharedValue<T> {
 
     /// Lends the value to tasks.
     pub fn shared(&self) -> Shared<'_, T> {
-        // SAFETY: the words hold an encoded `T`, whose borrows this value keeps.
+        // SAFETY: the words start an allocation, so are aligned, and hold an encoded `T`, whose borrows this value keeps.
         unsafe { shared_from(self.words.view()) }
     }
 }

@@ -1,7 +1,6 @@
 //! The host's side of PageRank with a kernel for each iteration.
 
 use anyhow::{Result, bail};
-
 use gtap_benches::shapes::BLOCK;
 use gtap_runtime::cust::memory::LockedBuffer;
 use gtap_runtime::cust::prelude::*;
