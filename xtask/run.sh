@@ -24,8 +24,9 @@ Usage: ./run.sh [COMMAND]          The tests, examples, generated programs and w
                                    synccheck, or one of them, at small sizes
 
 Each program is stopped after GTAP_TIMEOUT seconds (default 300). A test finds the examples of its
-own build in GTAP_BIN_DIR. The sanitizers check a module a core at once. Their default PATTERN is
-the suite's tests of device code; only memcheck runs those with "fault" in their path.
+own build in GTAP_BIN_DIR. GTAP_TEST_SHARED_BYTES=65536 holds the suite to a smaller GPU's shared
+memory. The sanitizers check a module a core at once. Their default PATTERN is the suite's tests of
+device code; only memcheck runs those with "fault" in their path.
 END
 }
 

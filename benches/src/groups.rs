@@ -24,8 +24,10 @@ pub async fn pairs(pair: Pair, traversal: Shared<'_, Traversal<'_>>) -> Counts {
     // This block keeps the borrowed `counts` out of the future.
     {
         let mut counts = Counts::default();
-        for smaller in traversal.get().visit(pair, &mut counts) {
-            children.spawn(pairs(smaller, traversal));
+        let (targets, sources) = traversal.get().visit(pair, &mut counts);
+        let (a, b, width) = (targets.start, sources.start, sources.len() as u32);
+        for index in 0..targets.len() as u32 * width {
+            children.spawn(pairs((a + index / width, b + index % width), traversal));
         }
         if counts != Counts::default() {
             return counts;

@@ -74,7 +74,7 @@ pub mod __private {
     pub use crate::sys::{Simulator, block::set_fiber_stack};
     pub use crate::sys::{now_ns, print};
     pub use crate::task::{
-        Decoder, Encoder, Guarded, Landing, Lap, Listing, Suspend, Tasks, Unstarted, Waits, Walk, WalkVisitor, call,
-        max_words, shape_of, task_of, walk_words,
+        Children, Decoder, Encoder, Guarded, Landing, Lap, Listing, Suspend, Tasks, Undivided, Unstarted, Waits, Walk,
+        WalkVisitor, call, max_words, ranged, shape_of, task_of, walk_words,
     };
 }

@@ -82,6 +82,17 @@ pub const CHAIN_LIMITS: [u32; 2] = [8, 4];
 pub const FEW_STOCKED: u32 = 8;
 /// Ends a search if the count of stocked lists is out of date. With a true count, one in 10^7 gets this far.
 pub const FREE_LIST_TRIES: u32 = 32;
+/// Blocks of this class, 1 MiB, and larger are taken from the heap one at a time, so that its cursor cannot wrap.
+pub const HUGE_CLASS: u32 = 14;
+/// A run of free granules becomes the heap if it holds this many blocks. Shorter ones go to the free lists, until those
+/// have got as many.
+pub const BLOCKS_A_TURN: u32 = 256;
+/// A pool that may grow does so if merging leaves under one part in this many free: it would soon merge again.
+pub const LEAST_FREE_SHARE: u32 = 4;
+/// A request for which there is no room waits for other tasks to free some: for this many ticks, or turns.
+pub const MEMORY_PATIENCE: (u32, u32) = (1 << 25, 64);
+/// How long a run waits for the host to make the pool larger, which takes milliseconds unless its thread is held up.
+pub const GROWTH_PATIENCE_NS: u64 = 2_000_000_000;
 /// When memory runs out, a function is blamed only if its waiting tasks outnumber all others' by this many.
 pub const LEAST_LEAD_TO_BLAME: u32 = 4;
 
@@ -114,9 +125,19 @@ pub const LANE_STACKS_BYTES: u32 = 13 << 10;
 pub const LANE_STACK_DEPTHS: [u32; 2] = [4, 8];
 /// The largest node that an entry makes ahead, in bytes. A larger one costs more to carry than a lost step.
 pub const LOOK_AHEAD_BYTES: usize = 16;
-/// Ticks between a walking worker's checks of the demand: while most workers are idle, and otherwise. A deep,
-/// narrow tree needs a check at every step, but all workers' checks go to one word.
-pub const WALK_CHECK_PERIODS: [u32; 2] = [1_500, 10_000];
+/// The fewest entries in each of several gifts, if their takers can divide them. A warp takes as long over a step for one
+/// lane as for all, and holds up its neighbours meanwhile.
+pub const DIVISIBLE_GIFT: u32 = 8;
+/// For this many ticks after all lanes had an entry, those that run out wait. Finding them more takes longer than a
+/// short step, and this way serves several at once.
+pub const WALK_REBALANCE_PERIOD: u32 = 1_800;
+/// Entries are halved in order to give some only if this many lanes have one that can be. Fewer soon find idle lanes here.
+pub const LANES_WORTH_HALVING: u32 = 10;
+/// Ticks until a piece of a walk first checks the demand, which sets the pace at which a walk spreads.
+pub const FIRST_WALK_CHECK: u32 = 4_000;
+/// Ticks between its later checks: while most workers are idle, and otherwise. All workers' checks go to one word, and
+/// frequent gifts are small ones.
+pub const WALK_CHECK_PERIODS: [u32; 2] = [16_000, 40_000];
 
 // Profiling.
 
@@ -124,6 +145,9 @@ pub const WALK_CHECK_PERIODS: [u32; 2] = [1_500, 10_000];
 /// more than it could reveal.
 #[cfg(feature = "profiling")]
 pub const WORTH_SUMMING_NS: u64 = 1_000;
+/// About the fastest that a GPU's clock runs. On a faster one, a profiled worker's checks come a little late.
+#[cfg(feature = "profiling")]
+pub const MOST_TICKS_IN_2_NS: u32 = 5;
 /// A trail of up to this many legs is copied with no loop.
 #[cfg(feature = "profiling")]
 pub const LEGS_AT_ONCE: u32 = 4;

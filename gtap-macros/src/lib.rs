@@ -9,6 +9,7 @@ mod facade;
 mod lanes;
 mod modules;
 mod program;
+mod ranged;
 mod signature;
 mod task;
 mod walk;

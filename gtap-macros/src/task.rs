@@ -106,6 +106,7 @@ impl Task {
         } else {
             quote! {
                 type Input = Self;
+                const TAKES_PLAIN: bool = <Self as ::gtap_kernels::Data>::IS_PLAIN;
 
                 #[inline(always)]
                 unsafe fn root_input(words: &[u32]) -> ::core::option::Option<Self> {

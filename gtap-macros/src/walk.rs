@@ -91,16 +91,29 @@ impl VisitMut for Rename {
     }
 }
 
+fn is_iterator(bound: &syn::TypeParamBound) -> bool {
+    let syn::TypeParamBound::Trait(bound) = bound else { return false };
+    bound.path.segments.last().is_some_and(|last| last.ident == "Iterator")
+}
+
 pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
     let Options { merge, resumable } = parse_options(options)?;
-    let ItemFn { attrs, vis, mut sig, block } = syn::parse2(function)?;
+    let function: ItemFn = syn::parse2(function)?;
+    let divisible = crate::ranged::divisible_body(&function);
+    let ItemFn { attrs, vis, mut sig, block } = function;
     let (name, mut children, total) = (sig.ident.clone(), take_children(&mut sig)?, take_total(&mut sig)?);
     let (generics, parameters, _) = named_parts(sig)?;
     let captures = captures(&generics);
     Rename.visit_type_mut(&mut children);
+    let mut divisible = divisible.filter(|_| matches!(children, Type::ImplTrait(_)));
     if let Type::ImplTrait(children) = &mut children {
         let bounds = std::mem::take(&mut children.bounds).into_iter();
         children.bounds.extend(bounds.filter(|bound| !matches!(bound, syn::TypeParamBound::PreciseCapture(_))));
+        // A `Ranged` is no more than an iterator.
+        divisible = divisible.filter(|_| children.bounds.iter().all(is_iterator));
+        if divisible.is_some() {
+            children.bounds.push(parse_quote!(::gtap_kernels::__private::Children));
+        }
         children.bounds.push(parse_quote!(#captures));
     }
     let (total, output, merge) = match (total, merge) {
@@ -147,9 +160,11 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
     let unlisted =
         format!("the walk `{name}` is spawned by a program that does not list it: add it to that `program!`");
     let own_total = syn::Ident::new("total", Span::mixed_site());
-    let visit = quote_spanned! {children.span()=>
-        ::core::iter::IntoIterator::into_iter(Self::__visit(#own_total, #(#fields),*))
-    };
+    let mut visit = quote_spanned!(children.span()=> Self::__visit(#own_total, #(#fields),*));
+    if divisible.is_none() {
+        visit = quote_spanned!(children.span()=> ::gtap_kernels::__private::Undivided(::core::iter::IntoIterator::into_iter(#visit)));
+    }
+    let block = divisible.unwrap_or(*block);
     Ok(quote! {
         #(#others)*
         #[inline(always)]
@@ -166,6 +181,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
 
         impl #impl_generics #call #bounds {
             #(#lints)*
+            #[allow(clippy::implied_bounds_in_impls)]
             #[inline(always)]
             fn __visit(#total, #(#parameters),*) -> #children #block
         }
@@ -213,7 +229,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
 
             #[inline(always)]
             fn visit(#node: Self::Node, #own_total: &mut #output, (#(#shared,)*): Self::Shared)
-                -> impl ::core::iter::Iterator<Item = Self::Node> + ::core::marker::Send + #captures
+                -> impl ::gtap_kernels::__private::Children<Item = Self::Node> + ::core::marker::Send + #captures
             {
                 #visit
             }

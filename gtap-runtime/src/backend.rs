@@ -77,6 +77,14 @@ pub trait Driver: Send + Sync {
 
     /// `None` if there is not enough. The memory is aligned to 256 bytes, and not initialised.
     fn allocate(&self, place: Place, bytes: usize) -> Result<Option<u64>>;
+    /// Device memory of at least `bytes`, which can grow to `most`; if the back end has such memory, and enough.
+    fn allocate_extensible(&self, _bytes: usize, _most: usize) -> Option<Box<dyn Extensible>> {
+        None
+    }
+    /// Whether an allocation takes up memory only where it has been touched.
+    fn is_paged(&self) -> bool {
+        false
+    }
     /// Frees it, now or later, without waiting for a run.
     ///
     /// # Safety
@@ -125,6 +133,14 @@ pub trait Driver: Send + Sync {
     }
 
     fn load(&self, program: &Parts, config: &Config) -> Result<Box<dyn Kernel>>;
+}
+
+/// Device memory that can get longer while runs are using it. Dropping it frees it, without waiting for a run.
+pub trait Extensible: Send {
+    fn address(&self) -> u64;
+    fn bytes(&self) -> usize;
+    /// Makes it at least that long, if there is the memory.
+    fn extend_to(&mut self, bytes: usize);
 }
 
 /// The end of some submitted commands.

@@ -61,6 +61,7 @@ pub mod macros;
 pub mod memory;
 pub mod names;
 pub mod parting;
+pub mod pool;
 pub mod recursion;
 pub mod searches;
 pub mod tree;

@@ -1,6 +1,6 @@
 //! The shapes of a wait: in loops, childless, deep, wide, and with a borrow across it.
 
-use gtap_kernels::{Cells, Group, join, join3};
+use gtap_kernels::{Atomics, Cells, Group, join, join3};
 
 use crate::mix;
 
@@ -49,6 +49,16 @@ in_both_modes! {
         if depth == 0 { 0 } else { chain(depth - 1).await + 1 }
     }
 
+    /// How many leaves of a full binary tree ran before its first leaf, and how many before its last.
+    #[task()]
+    pub async fn places_of_the_ends(depth: u32, leaves: Atomics<'_, u32>) -> [u32; 2] {
+        if depth == 0 {
+            return [if lead { leaves.at(0).fetch_add(1) } else { 0 }; 2];
+        }
+        let (low, high) = join(places_of_the_ends(depth - 1, leaves), places_of_the_ends(depth - 1, leaves)).await;
+        [low[0], high[1]]
+    }
+
     /// Sets every cell to `stamp`, a new one, and counts the stale values that any task sees.
     ///
     /// A parent reads before it waits too, so that its cache holds the lines that its children write.
@@ -66,6 +76,8 @@ in_both_modes! {
         early + a + b + count_ends(cells, |value| value != stamp)
     }
 }
+
+gtap_kernels::program!(pub ONE_FUNCTION: thread::places_of_the_ends);
 
 /// Counts the wrong values at the ends of both halves.
 fn count_ends(cells: Cells<'_, u32>, is_wrong: impl Fn(u32) -> bool) -> u32 {

@@ -91,7 +91,23 @@ pub fn sum<T: gtap_kernels::Pod + Into<u64>>(
     [low, high].into_iter().take(if values.len() > 1 { 2 } else { 0 })
 }
 
+/// A tree whose children come from a range, of which lanes take parts. It counts each place's tests in the first half of
+/// `counts`, and each node's visits in the second. A node's places are the next `width` numbers of a heap, below `len`.
+#[walk]
+pub fn sieve(node: u32, width: u32, len: u32, counts: Atomics<'_, u32>) -> impl Iterator<Item = u32> {
+    counts.at((len + node) as usize).fetch_add(1);
+    let first = i64::from(node) * i64::from(width) + 1;
+    (first..(first + i64::from(width)).min(len.into()))
+        .filter(move |&place| counts.at(place as usize).fetch_add(1) == 0 && is_kept(place as u32))
+        .map(|place| place as u32)
+}
+
+pub fn is_kept(place: u32) -> bool {
+    place < 8 || !mix(place, 3).is_multiple_of(5)
+}
+
 program!(pub WALKS: mark, carry, halve, sum<u16>);
+program!(pub SIEVE: sieve);
 
 /// Visits the top of the tree as tasks, and the rest as walks, which it awaits in each of the ways that it can.
 #[task]

@@ -62,7 +62,7 @@ fn driver(_: &Workspace) -> Result<Outcome> {
         return Ok(Outcome::Skipped(reason));
     }
     let mut test = cargo::command("test");
-    test.args(["--package=gtap-runtime", "--features=cuda", "--test=driver", "--test=no_driver"]);
+    test.args(["--package=gtap-runtime", "--features=cuda", "--lib", "--test=driver", "--test=no_driver"]);
     test.envs(tools::cuda_env()?).env("GTAP_STUB_DRIVER", tools::cuda::stub_driver_dir()?);
     test.args(["--", "--include-ignored"]).args(tools::cuda::has_driver().then_some("--skip=with_no_driver")).run()?;
     Ok(Outcome::Passed)

@@ -13,7 +13,7 @@ mod cell;
 #[cfg(not(target_os = "cuda"))]
 pub mod host;
 
-use core::ops::Add;
+use core::ops::{Add, Range};
 
 pub use cell::Cell;
 use gtap_kernels::{Atomics, Cells, Data, View, program, walk};
@@ -57,16 +57,18 @@ pub struct Traversal<'a> {
 /// Lists the pairs that `pair` comes down to.
 #[walk]
 pub fn traverse(pair: Pair, counts: &mut Counts, traversal: Traversal<'_>) -> impl Iterator<Item = Pair> {
-    traversal.visit(pair, counts)
+    let (targets, sources) = traversal.visit(pair, counts);
+    let (a, b, width) = (targets.start, sources.start, sources.len() as u32);
+    (0..targets.len() as u32 * width).map(move |index| (a + index / width, b + index % width))
 }
 
 impl Traversal<'_> {
-    /// Adds a pair to a list, or else gives the smaller pairs that it splits into.
+    /// Adds a pair to a list, or else gives the cells on each side of the smaller pairs that it splits into.
     #[inline(always)]
-    pub fn visit(self, (a, b): Pair, counts: &mut Counts) -> impl Iterator<Item = Pair> + use<> {
+    pub fn visit(self, (a, b): Pair, counts: &mut Counts) -> (Range<u32>, Range<u32>) {
         let (target, source) = (self.cells[a as usize], self.cells[b as usize]);
         let far = target.is_far_from(source, self.theta);
-        let (targets, sources) = if far || target.is_leaf() && source.is_leaf() {
+        if far || target.is_leaf() && source.is_leaf() {
             self.append(2 * a + u32::from(!far), b);
             *counts = *counts + Counts { m2l: far.into(), p2p: (!far).into() };
             (0..0, 0..0)
@@ -76,9 +78,7 @@ impl Traversal<'_> {
             (target.children(), b..b + 1)
         } else {
             (a..a + 1, source.children())
-        };
-        let (a, b, width) = (targets.start, sources.start, sources.len() as u32);
-        (0..targets.len() as u32 * width).map(move |index| (a + index / width, b + index % width))
+        }
     }
 
     #[inline(always)]

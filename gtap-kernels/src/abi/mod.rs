@@ -42,8 +42,13 @@ pub struct Settings {
     pub profile: u64,
     pub profile_delay_ns: u64,
     pub profile_sizes: profile::Sizes,
+    /// Two words of host memory through which the pool [grows](growth); zero if all of it is there from the start.
+    pub growth: u64,
+    /// The granules that the run starts with, and those to which it may extend them.
     pub pool_granules: u32,
-    /// The first granule of the workers' arenas, and the size of each. The heap follows them.
+    pub most_granules: u32,
+    pub padding: u32,
+    /// The first granule of the workers' arenas, and the size of each. The map and the heap follow them.
     pub arenas: u32,
     pub arena_granules: u32,
     /// The granules that a worker may keep in its cache: in blocks up to 512 bytes, and in larger ones.
@@ -107,7 +112,8 @@ pub struct Report {
     pub message_len: u32,
     /// 1 once the root has written its result.
     pub delivered: u32,
-    pub padding: u32,
+    /// The pool's size, once the heap has run out; until then zero.
+    pub pool_granules: u32,
     pub details: [u64; 2],
     pub start_ns: u64,
     pub end_ns: u64,
@@ -118,8 +124,10 @@ pub struct Report {
     pub overflows: u64,
     /// Granules taken from the workers' arenas.
     pub arenas_used: u64,
-    /// Granules asked of the heap, which can be more than it has.
-    pub heap_used: u64,
+    /// The heap's word. Until the heap runs out, it is the granules that have been asked of it.
+    pub heap: u64,
+    /// Free granules: those in the map, and at the end those in the workers' caches too.
+    pub free_granules: u64,
     /// The root's result, encoded.
     pub result: [u32; VALUE_WORDS],
     /// The value given to `stop`, encoded.
@@ -146,8 +154,12 @@ pub mod control {
     pub const HOST_CHECK: u32 = TICKETS + LINE;
     /// The [`WalkCounts`](super::WalkCounts).
     pub const WALK_COUNTS: u32 = HOST_CHECK + LINE / 2;
+    /// The turn at finding a new heap; where in the map to look next; and the next free list to merge.
+    pub(crate) const TURN: u32 = HOST_CHECK + LINE;
+    pub(crate) const MAP_PLACE: u32 = TURN + LINE;
+    pub(crate) const NEXT_LIST: u32 = MAP_PLACE + 1;
     /// Copies of the flag that ends the run.
-    pub const END_FLAGS: u32 = HOST_CHECK + LINE;
+    pub const END_FLAGS: u32 = MAP_PLACE + LINE;
     pub const END_FLAG_COPIES: u32 = 32;
     pub const FREE_LISTS: u32 = END_FLAGS + END_FLAG_COPIES * LINE;
     pub const RING: u32 = (FREE_LISTS + super::pool::FREE_LIST_WORDS).next_multiple_of(LINE);
@@ -175,6 +187,13 @@ pub mod control {
     pub const fn words(ring_slots: u32) -> u32 {
         tasks_of(ring_slots / 32, ring_slots).next_multiple_of(LINE)
     }
+}
+
+/// The words of host memory through which a run asks for a larger pool. Both count granules.
+pub mod growth {
+    /// The size that a run wants. The host sets it to zero when it has done what it can.
+    pub const WANTED: u64 = 0;
+    pub const GRANTED: u64 = 4;
 }
 
 /// Set in the address of a view that host code holds, so that only a run can use it.

@@ -105,6 +105,15 @@ pub mod pool {
     /// Those counts and heads.
     pub const FREE_LIST_WORDS: u32 = COUNT_WORDS + 2 * (CELLS * LISTS_A_CELL + CLASSES - SMALL_CLASSES);
 
+    /// The bits of the heap's word that hold its cursor. The rest hold its end.
+    pub const HEAP_CURSOR_BITS: u32 = 64 - MAX_GRANULES.ilog2();
+
+    /// The granules of the map, which has a bit for each of the pool's.
+    #[inline(always)]
+    pub const fn map_granules(pool_granules: u32) -> u32 {
+        pool_granules.div_ceil(32 * crate::abi::GRANULE_WORDS)
+    }
+
     /// The first of a small class's cells, and how many it has: 64, then halving.
     #[inline(always)]
     pub const fn cells_of(class: u32) -> (u32, u32) {

@@ -38,7 +38,7 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
         unsafe { Number::new(local.at(word)) }.set(if word == worker::NUMBER { number } else { 0 })
     });
     sys::sync();
-    let pool = Global::new(settings.pool, u64::from(settings.pool_granules) * u64::from(GRANULE_WORDS));
+    let pool = Global::new(settings.pool, u64::from(settings.most_granules) * u64::from(GRANULE_WORDS));
     // The first packets go to different blocks, and so to different multiprocessors.
     let place = warp * blocks + block;
     // SAFETY: this warp has just zeroed its own fixed words, and makes its one worker.

@@ -180,11 +180,17 @@ impl<P: Tasks> Runner<P> {
     #[inline(always)]
     fn end_segments(&mut self, began: u64, batch: Batch, outcome: &Outcome<'_>) -> Result<Timing, Ended> {
         let mut timing = Recorder::end_batch(began, batch);
-        let is_early = self.timer.is_early(sys::ticks());
+        let surely_early = self.recorder.is_surely_early(&timing);
+        let is_early = surely_early.unwrap_or_else(|| self.timer.is_early(sys::ticks()));
         self.timer.set_due(!sys::ballot(|_| is_early & self.recorder.is_plain(&timing)));
         if self.timer.is_due() {
             all_lanes_alive()?;
             if P::SHAPE.profiling != 0 {
+                let is_early = surely_early.map_or(is_early, |_| {
+                    let left = self.timer.left(sys::ticks());
+                    self.recorder.expect_check_in(&timing, left);
+                    left > 0
+                });
                 // The recorder's need must not bring a check forward.
                 self.timer.set_due(!sys::ballot(|_| is_early));
                 // SAFETY: the recorder asks only for lanes of the batch.

@@ -61,6 +61,14 @@ pub(super) unsafe fn suspend<P: Tasks, T: Function, F>(
     }
 }
 
+/// Whether anything could come of the order in which the tasks of a program of only `T` run.
+///
+/// Nothing can if they are given only plain values and call nothing. Such tasks are so short that their time is the
+/// scheduler's, and a recursion tends to name its largest child first. Leaving that one for last keeps the tier shallow.
+const fn shows_order<T: Function>() -> bool {
+    T::WAITS.slow || !T::TAKES_PLAIN
+}
+
 /// Pushes the children of the `join`s of the waiting lanes, whose `mask` it is, and says how many they were.
 ///
 /// # Safety
@@ -78,7 +86,7 @@ unsafe fn push_joined<P: Tasks, T: Function>(
         unsafe {
             stacks.push_siblings(
                 (outcome.waiting, mask),
-                width,
+                (width, shows_order::<T>()),
                 #[inline(always)]
                 |lane, index| child::<P, T>(outcome, lane, slots[lane], index),
             );

@@ -17,8 +17,9 @@ use crate::observe::{Recorder, WalkTiming};
 use crate::run::{Context, Ended, all_lanes_alive};
 use crate::store::walk::{Frontier, LaneStacks, Rows, SharedWalk, gift_of};
 use crate::store::{Link, Parent, Publish, Tier};
-use crate::sys::{self, Mask, PerLane, Subset, Word};
-use crate::task::{Entry, Place, State, Tasks, Value, Visit, Walk, entry_words};
+use crate::sys::{self, Lane, Mask, PerLane, Subset, Word};
+use crate::task::{Children, Entry, Place, State, Tasks, Value, Visit, Walk, entry_words};
+use crate::tuning::{DIVISIBLE_GIFT, LANES_WORTH_HALVING, LONG_BATCH, LOOK_AHEAD_BYTES, WALK_REBALANCE_PERIOD};
 
 /// A piece of the walk `W`, whose iterator is `I`.
 ///
@@ -28,6 +29,11 @@ pub struct Walker<W: Walk, I> {
     path: u32,
     /// Whether the next step visits the root, which is still in the task's entry; or nodes of the frontier.
     is_at_root: bool,
+    /// The ticks of the last rebalancing, less a whole period if it left lanes with no entry.
+    balanced_at: u32,
+    /// Whether it has just done so, and the ticks up to which the step may then find them some.
+    lanes_were_idle: bool,
+    spread_until: u32,
     arguments: W::Shared,
     shared: Option<SharedWalk<W>>,
     stacks: LaneStacks<I>,
@@ -63,7 +69,7 @@ unsafe fn frontier<P: Tasks, W: Walk>(runner: &Runner<P>, path: u32) -> Option<F
     }
 }
 
-impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
+impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
     /// Takes up the newest task of `W`.
     ///
     /// # Safety
@@ -102,7 +108,22 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
         {
             slicing.look(frontier);
         }
-        Self { context, path, is_at_root, arguments, shared, stacks, rows, totals, timing, slicing }
+        let (balanced_at, lanes_were_idle, spread_until) = (sys::ticks().wrapping_sub(WALK_REBALANCE_PERIOD), false, 0);
+        Self {
+            context,
+            path,
+            is_at_root,
+            balanced_at,
+            lanes_were_idle,
+            spread_until,
+            arguments,
+            shared,
+            stacks,
+            rows,
+            totals,
+            timing,
+            slicing,
+        }
     }
 
     /// Has a resumable walk report its visits, and find whether it is time to pause.
@@ -118,60 +139,134 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
         }
     }
 
-    /// Has each lane that has an entry make one child, and visit it. The user's function is called from just this
-    /// place, so that the compiler inlines all that it calls.
+    /// Writes the node that `lane` starts from, and says whether there is one: from the frontier, or the root.
+    ///
+    /// # Safety
+    /// The walk's task is on top of its stack. If it is a call that has no frontier, each lane comes here only once.
+    #[inline(always)]
+    unsafe fn first_node<P: Tasks>(&self, runner: &Runner<P>, lane: Lane, node: &mut MaybeUninit<W::Node>) -> bool {
+        // SAFETY: the stack has the task. The root of a slice is a call of `W`, and so is a task that has not been shared.
+        unsafe {
+            if W::RESUMABLE
+                && let Some(frontier) = frontier::<P, W>(runner, self.path)
+            {
+                return frontier.draw(|drawn| _ = node.write(drawn));
+            }
+            if lane.index() == 0 {
+                node.write(task::<P, W>(&runner.tier, self.path).1.take::<W>().split().0);
+            }
+        }
+        lane.index() == 0
+    }
+
+    /// Writes the next child of the lane's newest entry, and says whether there is one.
+    #[inline(always)]
+    fn next_node(&mut self, lane: Lane, node: &mut MaybeUninit<W::Node>) -> bool {
+        if self.stacks.len(lane) == 0 {
+            return false;
+        }
+        // SAFETY: the stack has an entry.
+        let mut parent = unsafe { self.stacks.pop(lane) };
+        let has_child = parent.next_into(node);
+        if has_child && parent.ready() {
+            // SAFETY: it takes the place that was just freed.
+            unsafe { self.stacks.push(lane, parent) };
+        }
+        has_child
+    }
+
+    /// Whether idle lanes should take entries in the middle of this step, and make the next children. Those are made one
+    /// after another, so it pays only while that takes less time than visiting them at once: half of the last step.
+    #[inline(always)]
+    fn has_time_to_spread(&self) -> bool {
+        !I::DIVIDES && sys::ballot(|_| (self.spread_until.wrapping_sub(sys::ticks()) as i32) < 0) == 0
+    }
+
+    /// Has each lane that has an entry make one child, and visit it.
     ///
     /// # Safety
     /// Since the last step, [`is_steady`](Self::is_steady) or [`rebalance`](Self::rebalance) has returned true.
     #[inline(always)]
     pub unsafe fn step<P: Tasks>(&mut self, runner: &Runner<P>, visit: &impl Visit<W, I>) {
-        let is_at_root = core::mem::take(&mut self.is_at_root);
-        sys::first(
-            if is_at_root && !W::RESUMABLE { 1 } else { LANES },
+        let mut nodes = PerLane::new(|_| MaybeUninit::zeroed());
+        let mut made = Subset::of(0);
+        if core::mem::take(&mut self.is_at_root) {
+            core::hint::cold_path();
+            // SAFETY: the walk's task is on top of its stack, and the flag lets its root be taken this once.
+            made = Subset::of(Mask::MAX).filter(
+                #[inline(always)]
+                |lane| unsafe { self.first_node(runner, lane, &mut nodes[lane]) },
+            );
+        } else {
+            loop {
+                sys::each(
+                    #[inline(always)]
+                    |lane| {
+                        if !made.has(lane) {
+                            let has_child = self.next_node(lane, &mut nodes[lane]);
+                            made.insert_if(lane, has_child);
+                        }
+                    },
+                );
+                if !(self.lanes_were_idle && self.has_time_to_spread() && self.stacks.pass_on(made.mask())) {
+                    break;
+                }
+                sys::rolled();
+            }
+            if W::RESUMABLE && self.slicing.is_pausing() {
+                core::hint::cold_path();
+                // SAFETY: only a piece of a slice's root pauses, and those lanes have written their nodes.
+                made.each(
+                    #[inline(always)]
+                    |lane| unsafe { Frontier::of(self.context.afresh()).keep(nodes[lane].assume_init_ref()) },
+                );
+                return self.timing.note_step();
+            }
+        }
+        self.lanes_were_idle = false;
+        // SAFETY: those lanes have written their nodes, and their stacks were not full.
+        unsafe { self.visit_nodes(made, &nodes, visit) };
+    }
+
+    /// Whether the next steps may be [plain](Self::plain_step) ones. A second copy of the user's code pays only where
+    /// steps are short, as those of small nodes tend to be, and it can keep large functions from being inlined.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        size_of::<W::Node>() <= LOOK_AHEAD_BYTES
+            && !(self.is_at_root | self.lanes_were_idle | (W::RESUMABLE && self.slicing.is_pausing()))
+    }
+
+    /// A step with nothing else to see to.
+    ///
+    /// # Safety
+    /// As for [`step`](Self::step), and [`is_plain`](Self::is_plain) holds.
+    #[inline(always)]
+    pub unsafe fn plain_step(&mut self, visit: &impl Visit<W, I>) {
+        let mut nodes = PerLane::new(|_| MaybeUninit::zeroed());
+        let made = Subset::of(Mask::MAX).filter(
+            #[inline(always)]
+            |lane| self.next_node(lane, &mut nodes[lane]),
+        );
+        // SAFETY: those lanes have written their nodes, and their stacks were not full.
+        unsafe { self.visit_nodes(made, &nodes, visit) };
+    }
+
+    /// # Safety
+    /// The lanes that have `made` a node have room for an entry, and each node is taken this once.
+    #[inline(always)]
+    unsafe fn visit_nodes(&mut self, made: Subset, nodes: &PerLane<MaybeUninit<W::Node>>, visit: &impl Visit<W, I>) {
+        // Lanes that parted in making their nodes would else each run the user's function on their own.
+        sys::sync();
+        made.each(
             #[inline(always)]
             |lane| {
-                let mut node = MaybeUninit::zeroed();
-                if is_at_root {
-                    if W::RESUMABLE
-                        // SAFETY: the walk's task is on top of its stack.
-                        && let Some(frontier) = unsafe { frontier::<P, W>(runner, self.path) }
-                    {
-                        // SAFETY: the run's root is a call of `W`.
-                        if !unsafe { frontier.draw(|drawn| _ = node.write(drawn)) } {
-                            return;
-                        }
-                    } else if W::RESUMABLE && lane.index() > 0 {
-                        return;
-                    } else {
-                        // SAFETY: the task is a call of `W`, whose root is taken this once.
-                        node.write(unsafe { task::<P, W>(&runner.tier, self.path).1.take::<W>() }.split().0);
-                    }
-                } else {
-                    if self.stacks.len(lane) == 0 {
-                        return;
-                    }
-                    // SAFETY: the stack has an entry.
-                    let mut parent = unsafe { self.stacks.pop(lane) };
-                    if !parent.next_into(&mut node) {
-                        return;
-                    }
-                    if parent.ready() {
-                        // SAFETY: it takes the place that was just freed.
-                        unsafe { self.stacks.push(lane, parent) };
-                    }
-                    if W::RESUMABLE && self.slicing.is_pausing() {
-                        core::hint::cold_path();
-                        // SAFETY: only a piece of a slice's root pauses, and the parent has written the node.
-                        return unsafe { Frontier::of(self.context.afresh()).keep(node.assume_init_ref()) };
-                    }
-                }
                 if W::RESUMABLE {
                     self.slicing.note_visit(lane);
                 }
                 self.timing.note_visit(lane);
-                // SAFETY: either branch above has written the node.
-                let mut entry =
-                    Entry::new(visit(unsafe { node.assume_init() }, &mut self.totals[lane], self.arguments));
+                // SAFETY: the lane has written its node, which is taken this once.
+                let node = unsafe { nodes[lane].assume_init_read() };
+                let mut entry = Entry::new(visit(node, &mut self.totals[lane], self.arguments));
                 if entry.ready() {
                     // SAFETY: the stack was not full before this step.
                     unsafe { self.stacks.push(lane, entry) };
@@ -181,10 +276,14 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
         self.timing.note_step();
     }
 
-    /// Whether every lane is alive, has an entry and room for another, and says that it `may_go_on`.
+    /// Whether every lane is alive, has room for another entry, and says that it `may_go_on`; and has an entry, unless
+    /// `now` is too soon after the last rebalancing.
     #[inline(always)]
-    pub fn is_steady(&self, may_go_on: bool) -> bool {
-        sys::ballot(|lane| may_go_on & (1..LaneStacks::<I>::DEPTH).contains(&self.stacks.len(lane))) == Mask::MAX
+    pub fn is_steady(&self, may_go_on: bool, now: u32) -> bool {
+        let least = u32::from(now.wrapping_sub(self.balanced_at) >= WALK_REBALANCE_PERIOD);
+        sys::ballot(|lane| {
+            may_go_on & (self.stacks.len(lane) >= least) & (self.stacks.len(lane) < LaneStacks::<I>::DEPTH)
+        }) == Mask::MAX
     }
 
     /// Moves the oldest entry of each lane that has more than `kept` to a new row, and says whether any had.
@@ -212,9 +311,20 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
             unsafe { self.rows.refill(&mut self.stacks, idle) };
             idle = !self.stacks.longer_than(0);
         }
+        while I::DIVIDES && idle != 0 && self.stacks.divide(idle) {
+            sys::rolled();
+            idle = !self.stacks.longer_than(0);
+        }
         if self.stacks.longer_than(LaneStacks::<I>::DEPTH - 1) != 0 {
             // What leaves is out of idle lanes' reach until they have shared out all that stays.
             self.spill(LaneStacks::<I>::DEPTH - 2)?;
+        }
+        let now = sys::ticks();
+        let balanced_at = now.wrapping_sub(if idle == 0 { 0 } else { WALK_REBALANCE_PERIOD });
+        let last_step = balanced_at.wrapping_sub(core::mem::replace(&mut self.balanced_at, balanced_at));
+        if !I::DIVIDES && idle != 0 {
+            (self.lanes_were_idle, self.spread_until) =
+                (true, now.wrapping_add((last_step as i32).clamp(0, LONG_BATCH as i32) as u32 / 2));
         }
         self.timing.note_idle(idle);
         if W::RESUMABLE && idle == Mask::MAX {
@@ -238,6 +348,9 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
     /// Each lane keeps an entry. While the frontier lasts, the pieces are empty, and draw from that.
     #[inline(always)]
     pub fn split<P: Tasks>(&mut self, runner: &mut Runner<P>, most: u32) -> Result<(PerLane<u32>, u32), Ended> {
+        if I::DIVIDES && self.rows.is_empty() {
+            self.stacks.halve(LANES_WORTH_HALVING);
+        }
         let mut lanes = self.stacks.longer_than(1);
         let draws = if W::RESUMABLE { self.slicing.draws_left(self.context) } else { 0 };
         let oldest = if W::RESUMABLE && draws > 0 { None } else { self.rows.pop_oldest() };
@@ -245,7 +358,7 @@ impl<W: Walk, I: Iterator<Item = W::Node>> Walker<W, I> {
             Some(row) => (PerLane::new(|_| row), 1),
             None if lanes == 0 && (!W::RESUMABLE || draws == 0) => return Ok((PerLane::new(|_| 0), 0)),
             None => {
-                let mut count = most.max(1).min(lanes.count_ones());
+                let mut count = most.min(lanes.count_ones() / if I::DIVIDES { DIVISIBLE_GIFT } else { 1 }).max(1);
                 if W::RESUMABLE && draws > 0 {
                     (lanes, count) = (0, most.clamp(1, LANES).min(draws.div_ceil(LANES)));
                 }

@@ -38,6 +38,12 @@ impl Recorder {
         Timing
     }
     #[inline(always)]
+    pub fn is_surely_early(&self, _: &Timing) -> Option<bool> {
+        None
+    }
+    #[inline(always)]
+    pub fn expect_check_in(&mut self, _: &Timing, _ticks: u32) {}
+    #[inline(always)]
     pub fn is_plain(&self, _: &Timing) -> bool {
         true
     }

@@ -11,7 +11,7 @@ use crate::abi::{LANES, word_of, worker};
 use crate::run::{Context, Count, Statistics, setting64};
 use crate::sys::{self, Address, Global, Lane, Mask, Numbers, PerLane};
 use crate::task::{Batch, State};
-use crate::tuning::{STARVED_LANES, WORTH_SUMMING_NS};
+use crate::tuning::{MOST_TICKS_IN_2_NS, STARVED_LANES, WORTH_SUMMING_NS};
 
 /// The time that one batch took.
 #[derive(Clone, Copy)]
@@ -28,6 +28,11 @@ pub fn steps_between(from_ns: u64, to_ns: u64) -> u32 {
 }
 
 impl Timing {
+    #[inline(always)]
+    fn end_ns(&self) -> u32 {
+        (self.began_ns + self.duration_ns) as u32
+    }
+
     /// The steps for which a lane of the batch worked, where all ran at once.
     #[inline(always)]
     pub fn own_steps(&self, state: &State) -> u32 {
@@ -86,6 +91,9 @@ pub struct Recorder {
     /// The tasks created since the summary last counted them.
     created: u32,
     peak_live: u32,
+    /// No check can be due for `quiet_ns` after this reading of the clock.
+    quiet_from_ns: u32,
+    quiet_ns: u32,
 }
 
 #[inline(always)]
@@ -104,7 +112,7 @@ fn stored(context: Context, room: u32) -> u32 {
 fn lane_share<'a>(timing: &Timing, batch: Batch, state: impl Fn(Lane) -> &'a State) -> u32 {
     let mut shares = PerLane::new(|_| 0);
     sys::first(batch.count, |lane| {
-        let waited = state(lane).lane_clock.waited_until((timing.began_ns + timing.duration_ns) as u32);
+        let waited = state(lane).lane_clock.waited_until(timing.end_ns());
         let waited = (waited as f32 / timing.duration_ns as f32 * WHOLE_LANE as f32) as u32;
         shares[lane] = WHOLE_LANE - waited.min(WHOLE_LANE);
     });
@@ -125,7 +133,16 @@ impl Recorder {
         summary.write(context);
         // With no delay, the first batch need not take the long way through `examine`.
         let room = if setting64!(profile_delay_ns) == 0 { summary::start_recording(context) } else { 0 };
-        Self { next: recording.intervals(), room, stolen: false, executed_ns: 0, created: 0, peak_live: 0 }
+        Self {
+            next: recording.intervals(),
+            room,
+            stolen: false,
+            executed_ns: 0,
+            created: 0,
+            peak_live: 0,
+            quiet_from_ns: 0,
+            quiet_ns: 0,
+        }
     }
 
     /// Writes out its registers, from one lane.
@@ -145,7 +162,16 @@ impl Recorder {
         let words = saved(context);
         let (room, stolen, executed_ns) = (words.get(0), words.get(1) != 0, words.get64(2));
         let next = Recording::of(context).intervals().at(4 * stored(context, room));
-        Self { next, room, stolen, executed_ns, created: words.get(4), peak_live: words.get(5) }
+        Self {
+            next,
+            room,
+            stolen,
+            executed_ns,
+            created: words.get(4),
+            peak_live: words.get(5),
+            quiet_from_ns: 0,
+            quiet_ns: 0,
+        }
     }
 
     #[inline(always)]
@@ -156,6 +182,19 @@ impl Recorder {
     #[inline(always)]
     pub fn end_batch(began_ns: u64, batch: Batch) -> Timing {
         Timing { began_ns, duration_ns: sys::now_ns() - began_ns, lane_share: batch.count * WHOLE_LANE }
+    }
+
+    /// On a GPU, whether the batch ended too soon for a check to be due. That spares most batches a third reading of a
+    /// clock, which costs as much as the rest of recording them.
+    #[inline(always)]
+    pub fn is_surely_early(&self, timing: &Timing) -> Option<bool> {
+        sys::LANES_IN_STEP.then(|| timing.end_ns().wrapping_sub(self.quiet_from_ns) < self.quiet_ns)
+    }
+
+    /// Notes that no check is due for so many `ticks` after the batch.
+    #[inline(always)]
+    pub fn expect_check_in(&mut self, timing: &Timing, ticks: u32) {
+        (self.quiet_from_ns, self.quiet_ns) = (timing.end_ns(), ticks * 2 / MOST_TICKS_IN_2_NS);
     }
 
     /// Whether this lane has no need of [`examine`](Self::examine).

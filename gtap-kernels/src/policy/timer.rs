@@ -41,6 +41,12 @@ impl Timer {
         now.wrapping_sub(self.checked_at) < self.period
     }
 
+    /// The ticks until it ends.
+    #[inline(always)]
+    pub fn left(&self, now: u32) -> u32 {
+        self.period.saturating_sub(now.wrapping_sub(self.checked_at))
+    }
+
     /// Whether so little time has passed since the last check that the last batch was not long.
     #[inline(always)]
     pub fn is_recent(&self, now: u32) -> bool {

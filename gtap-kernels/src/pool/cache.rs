@@ -59,6 +59,27 @@ impl Cache {
     }
 }
 
+/// Empties the worker's cache, and calls `f` with each chain that it held.
+#[inline(always)]
+pub(super) fn drain(mut f: impl FnMut(Chain, Class)) {
+    for class in 0..sys::opaque(SMALL_CLASSES) {
+        sys::rolled();
+        for position in 0..cells_of(class).1 {
+            sys::rolled();
+            let cache = Cache { context: Context::current(), class: Class(class) };
+            let chain = cache.cell(position).take();
+            cache.count(chain.len().wrapping_neg());
+            f(chain, cache.class);
+        }
+    }
+}
+
+/// The granules in the worker's cache. A fault may have left the counts a little short.
+#[inline(always)]
+pub fn cached(context: Context) -> u32 {
+    (context.words().get(worker::CACHED).wrapping_add(context.words().get(worker::CACHED + 1)) as i32).max(0) as u32
+}
+
 /// A place for a chain. Swaps make each chain one lane's alone, however lanes interleave, and the fences
 /// order one owner's accesses before the next one's.
 #[derive(Clone, Copy)]

@@ -2,13 +2,20 @@
 //!
 //! Blocks are powers of two from 64 bytes up. Any lane may allocate or free at any time, inside a
 //! task too. A request tries, in order: the worker's cache, the worker's arena, the free lists that
-//! all workers share, and the untouched end of the heap.
+//! all workers share, and the heap. When the heap runs out, free blocks of all sizes are merged into a
+//! new one, or the pool grows.
 
 mod cache;
 mod class;
+mod growth;
+mod heap;
+mod lists;
+mod map;
+mod merge;
 mod owned;
 mod shared;
 
+pub use cache::cached;
 #[cfg(not(target_os = "cuda"))]
 pub use cache::check_cache;
 pub use class::Class;

@@ -52,6 +52,18 @@ impl<M: Memory> FreeList<M> {
         (self.head().compare_swap(head, changed(head, block)) == head).then_some(head as u32 == 0)
     }
 
+    /// Empties the list, and gives its top block, or zero. Acquire: as in [`pop`](Self::pop).
+    #[inline(always)]
+    pub fn take_all(self) -> u32 {
+        while self.is_stocked() {
+            let head = self.head().load_acquire();
+            if self.head().compare_swap(head, changed(head, 0)) == head {
+                return head as u32;
+            }
+        }
+        0
+    }
+
     /// Pops a block from the first list that `next_list` names and that still has one, and says whether it
     /// was that list's last.
     ///

@@ -9,5 +9,6 @@ pub mod draw;
 pub mod exchange;
 pub mod free_list;
 pub mod join;
+pub mod turn;
 #[cfg(test)]
 mod under_loom;

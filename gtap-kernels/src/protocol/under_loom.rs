@@ -19,6 +19,7 @@ use super::draw::draw;
 use super::exchange::Exchange;
 use super::free_list::FreeList;
 use super::join::{self, waits_for_one};
+use super::turn::Turn;
 use crate::sys::{self, Atomic, Mask, PerLane};
 
 const WORDS: usize = 4;
@@ -402,4 +403,23 @@ fn a_cancel_reaches_the_scopes_within_and_no_other() {
         was_first
     };
     explore(3, prepare, work, |_, firsts| assert_eq!(firsts.iter().filter(|&&first| first).count(), 1));
+}
+
+/// Each worker takes the turn or helps. A holder prepares payload 0, which a helper reads, and reads payload 1, which a helper writes.
+#[test]
+fn a_turn_has_one_holder_who_sees_all_that_its_helpers_did() {
+    let work = |memory: &Memory, _| {
+        // SAFETY: this memory checks every address.
+        let turn = unsafe { Turn::new(memory, 0) };
+        if !turn.try_take() {
+            turn.wait(|| memory.payload(1).set(memory.payload(0).get()), || false);
+            return 0;
+        }
+        memory.payload(0).set(memory.payload(0).get() + 1);
+        turn.with_help(|| ());
+        memory.payload(1).set(0);
+        turn.end();
+        1
+    };
+    explore(2, |_| (), work, |memory, found| assert_eq!(memory.payload(0).get(), found.iter().sum::<u32>().max(1)));
 }

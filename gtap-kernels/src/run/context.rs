@@ -30,7 +30,7 @@ pub fn settings() -> Settings {
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn pool() -> Global {
-    let words = u64::from(setting!(pool_granules)) * u64::from(GRANULE_WORDS);
+    let words = u64::from(setting!(most_granules)) * u64::from(GRANULE_WORDS);
     Global::new(setting64!(pool), words)
 }
 

@@ -56,7 +56,7 @@ impl Statistics {
 
     /// Adds the counts to the run's report, from one lane. Relaxed: the host reads them after the kernel.
     #[inline(always)]
-    pub fn report(self, context: Context, arena_granules: u32) {
+    pub fn report(self, context: Context, arena_granules: u32, cached_granules: u32) {
         let report = |at, count| _ = (count > 0).then(|| context.control64(at).add(count));
         report(word_of!(Report, tasks), self.get(Count::Started));
         report(word_of!(Report, segments), self.get(Count::Started) + self.get(Count::Resumed));
@@ -64,5 +64,6 @@ impl Statistics {
         report(word_of!(Report, steals), self.get(Count::Steals));
         report(word_of!(Report, overflows), self.get(Count::Overflows));
         report(word_of!(Report, arenas_used), arena_granules.into());
+        report(word_of!(Report, free_granules), cached_granules.into());
     }
 }

@@ -221,7 +221,7 @@ impl<P: Tasks> Stacks<P> {
     /// Pushes `width` children for each of `lanes`, whose `mask` it is, in a program of one path.
     ///
     /// Siblings go side by side: they then tend to finish in one batch, which frees their parent's
-    /// frame soonest.
+    /// frame soonest. The first goes on top if they are to run `in_order`, and else the last.
     ///
     /// # Safety
     /// The stack has room, and each child's parent counts it.
@@ -229,7 +229,7 @@ impl<P: Tasks> Stacks<P> {
     pub unsafe fn push_siblings<'a>(
         &mut self,
         (lanes, mask): (Subset, Mask),
-        width: u32,
+        (width, in_order): (u32, bool),
         child: impl Fn(Lane, usize) -> NewTask<'a>,
     ) {
         let len = self.len_of(0);
@@ -242,7 +242,13 @@ impl<P: Tasks> Stacks<P> {
                     width,
                     // SAFETY: the stack has room, and the rank gives each lane places of its own.
                     #[inline(always)]
-                    |index| unsafe { self.write(0, first + index as u32, child(lane, index)) },
+                    |index| unsafe {
+                        self.write(
+                            0,
+                            first + if in_order { width - 1 - index as u32 } else { index as u32 },
+                            child(lane, index),
+                        )
+                    },
                 );
             },
         );
@@ -250,7 +256,7 @@ impl<P: Tasks> Stacks<P> {
         unsafe { self.set_len(0, len + width * mask.count_ones()) };
     }
 
-    /// As [`push_siblings`](Self::push_siblings), for children of any paths, and says how many there were.
+    /// As [`push_siblings`](Self::push_siblings), for children of any paths, in order, and says how many there were.
     ///
     /// `left` has a byte for each of a lane's children: its path plus one, or zero if it does not exist.
     ///
@@ -273,7 +279,7 @@ impl<P: Tasks> Stacks<P> {
                 #[inline(always)]
                 |index| {
                     let these = sys::ballot(|lane| left[lane] >> (8 * index) & 0xff == code);
-                    sys::each(|lane| offsets[lane] += lane.rank(these));
+                    sys::each(|lane| offsets[lane] += lane.rank(these) + u32::from(lane.is_in(these)));
                     total += these.count_ones();
                 },
             );
@@ -287,9 +293,9 @@ impl<P: Tasks> Stacks<P> {
                         #[inline(always)]
                         |index| {
                             if lanes.has(lane) && left[lane] >> (8 * index) & 0xff == code {
+                                offsets[lane] -= 1;
                                 // SAFETY: the path has room, and the offsets give each child a place of its own.
                                 unsafe { self.write(code - 1, len + offsets[lane], child(lane, index)) };
-                                offsets[lane] += 1;
                                 left[lane] &= !(0xff << (8 * index));
                             }
                         },

@@ -111,6 +111,9 @@ pub unsafe trait Function: Send + Sized {
     /// Whether it is the body of a loop, whose input stays in the loop's block until the task starts.
     #[doc(hidden)]
     const LOOPED: bool = false;
+    /// Whether its arguments are known to hold no view.
+    #[doc(hidden)]
+    const TAKES_PLAIN: bool = false;
     /// The words of a worker's memory that it needs if it is a walk, and else zero.
     #[doc(hidden)]
     const WALK_WORDS: u32 = 0;

@@ -6,6 +6,7 @@ pub mod block;
 mod children;
 mod data;
 mod detached;
+mod divisible;
 mod function;
 mod guarded;
 #[cfg(feature = "profiling")]
@@ -24,6 +25,7 @@ pub use data::{Data, Decoder, Encoder, Lasts, max_words};
 #[cfg(feature = "profiling")]
 pub use detached::origin::{Origin, Origins};
 pub use detached::{Detached, DetachedTask};
+pub use divisible::{Children, Undivided, ranged};
 pub use function::{BlockMode, Call, Function, Mode, SameMode, Task, ThreadMode, Waits, call, entry_words, task_of};
 pub use guarded::Guarded;
 pub use port::{Cell, Landing, Lap, Port, Suspend};

@@ -296,15 +296,17 @@ pub fn path_of<P: Tasks, T: Function>(queue: u32) -> u32 {
 #[inline(always)]
 #[track_caller]
 pub fn look_up_path<T: Function>(queue: u32) -> u32 {
-    for index in 0..sys::header().get(header::TASKS) {
+    let path_in = |index| {
         let row = Local::origin().at(header::TABLE + index * header::ROW_WORDS);
-        // SAFETY: the header has a row for each task function, written before any task runs.
+        // SAFETY: the header has a row for each task function, written before any task runs, and there is at least one.
         let row = unsafe { Numbers::<{ header::ROW_WORDS }>::new(row) };
-        if row.get64(0) == tag_of::<T::Name>() {
-            return row.get(2) + checked_queue::<T>(queue);
-        }
-    }
-    fault::unlisted(core::any::type_name::<T::Name>())
+        (row.get64(0) == tag_of::<T::Name>()).then_some(row.get(2))
+    };
+    // The first row needs no loop, and its words are read together.
+    let Some(path) = path_in(0).or_else(|| (1..sys::header().get(header::TASKS)).find_map(path_in)) else {
+        fault::unlisted(core::any::type_name::<T::Name>())
+    };
+    path + checked_queue::<T>(queue)
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::data::{Data, Decoder, Encoder};
+use super::divisible::Children;
 use super::function::Function;
 use super::value::Value;
 use crate::abi::{LANES, VALUE_WORDS};
@@ -26,7 +27,7 @@ pub unsafe trait Walk: Function<Input = Self, Output: Copy + Default> {
         node: Self::Node,
         total: &mut Self::Output,
         shared: Self::Shared,
-    ) -> impl Iterator<Item = Self::Node> + Send + use<Self>;
+    ) -> impl Children<Item = Self::Node> + Send + use<Self>;
     /// Merges two totals.
     fn merge(left: Self::Output, right: Self::Output) -> Self::Output;
 }
@@ -70,13 +71,13 @@ unsafe impl Data for Unstarted {
 /// An entry with no children left costs its lane a step. So unless the iterator says whether it has more,
 /// the next child is made ahead, if nodes are small enough for that to pay.
 #[repr(C, align(16))]
-pub struct Entry<I: Iterator> {
+pub struct Entry<I: Children> {
     children: I,
     /// Only entries that look ahead have it, and it does not move with the others.
     ahead: MaybeUninit<Option<I::Item>>,
 }
 
-impl<I: Iterator> Entry<I> {
+impl<I: Children> Entry<I> {
     const LOOKS_AHEAD: bool = size_of::<I::Item>() <= LOOK_AHEAD_BYTES && size_of::<Self>() <= size_of::<Value>();
     pub const QUADS: u32 = {
         assert!(
@@ -128,8 +129,9 @@ impl<I: Iterator> Entry<I> {
                 child.write(ahead);
                 return true;
             }
-            // `ready` saw a lower bound. Asking again lets the compiler drop the call below for an iterator that never has one.
-            if self.children.size_hint().0 == 0 {
+            // `ready` saw a lower bound, unless this is a part of another entry. Asking again lets the compiler drop the
+            // call below for an iterator that never has one.
+            if !I::DIVIDES && self.children.size_hint().0 == 0 {
                 return false;
             }
         }
@@ -137,6 +139,27 @@ impl<I: Iterator> Entry<I> {
             child.write(next);
             true
         })
+    }
+
+    /// How many ways it can be divided.
+    #[inline(always)]
+    pub fn places(&self) -> u32 {
+        self.children.places()
+    }
+
+    /// Becomes part number `part` of two to the power `log`, and says whether that has anything. The first part is ready.
+    ///
+    /// # Safety
+    /// It has several [`places`](Self::places). Any other part is made from a copy of its bytes, and no part twice.
+    #[inline(always)]
+    pub unsafe fn keep_part(&mut self, part: u32, log: u32) -> bool {
+        let (places, parts) = (self.places(), 1 << log);
+        let len = (places + parts - 1) >> log;
+        self.children.keep(part * len, (part + 1 < parts).then_some(len));
+        if part > 0 {
+            self.ahead = MaybeUninit::new(None);
+        }
+        self.places() > 0
     }
 
     /// Moves the entry out, by calling `write` with each quad and its number.
@@ -164,7 +187,7 @@ impl<I: Iterator> Entry<I> {
 
 /// The words of a worker's memory that the walk `W` needs.
 pub const fn walk_words<W: Walk>() -> u32 {
-    const fn of_result<W: Walk, I: Iterator>(_: &impl Visit<W, I>) -> u32 {
+    const fn of_result<W: Walk, I: Children>(_: &impl Visit<W, I>) -> u32 {
         Entry::<I>::STACKS_WORDS
     }
     assert!(

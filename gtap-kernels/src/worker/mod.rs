@@ -18,6 +18,7 @@ use crate::abi::worker::saved;
 use crate::exec::{self, Runner};
 use crate::observe::Recorder;
 use crate::policy::{self, Counts, Step, Timer};
+use crate::pool;
 use crate::run::{self, Context, Ended, Statistics, Tally, fault};
 use crate::store::{self, Backlog, End, Stacks, Tier};
 use crate::sys::{self, Number};
@@ -260,7 +261,7 @@ impl<P: Tasks> Worker<P> {
             self.runner.tier.check();
             Backlog::of(self.runner.context).check();
             crate::task::Detached::of(self.runner.context).check();
-            crate::pool::check_cache(self.runner.context);
+            pool::check_cache(self.runner.context);
         }
     }
 
@@ -316,7 +317,9 @@ impl<P: Tasks> Worker<P> {
         statistics.add_tally(tally);
         tier.pinned.write_off();
         sys::sync();
-        sys::among(living & living.wrapping_neg(), |_| statistics.report(*context, crate::pool::arena_used(*context)));
+        sys::among(living & living.wrapping_neg(), |_| {
+            statistics.report(*context, pool::arena_used(*context), pool::cached(*context))
+        });
         #[cfg(feature = "profiling")]
         exec::span::finish::<P>(*context);
         recorder.finish(*context, living);

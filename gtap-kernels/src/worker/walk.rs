@@ -8,8 +8,8 @@ use crate::exec::{Runner, Walker};
 use crate::policy;
 use crate::run::{self, Ended, fault, setting};
 use crate::sys::{self, Mask};
-use crate::task::{Function, List, Place, Tasks, Visit, Visitor, Walk, WalkVisitor};
-use crate::tuning::{LONG_BATCH, WALK_CHECK_PERIODS};
+use crate::task::{Children, Function, List, Place, Tasks, Visit, Visitor, Walk, WalkVisitor};
+use crate::tuning::{FIRST_WALK_CHECK, LONG_BATCH};
 
 /// Runs the newest task on `path`, which is a walk's, until it is finished or set aside.
 ///
@@ -61,7 +61,7 @@ impl<P: Tasks> WalkVisitor for Dispatch<'_, P> {
 /// # Safety
 /// The policy chose a batch of starts of `W`, which is at `place`.
 #[inline(always)]
-unsafe fn walk<P: Tasks, W: Walk, I: Iterator<Item = W::Node>>(
+unsafe fn walk<P: Tasks, W: Walk, I: Children<Item = W::Node>>(
     runner: &mut Runner<P>,
     last_demand: &Demand,
     place: Place,
@@ -72,13 +72,27 @@ unsafe fn walk<P: Tasks, W: Walk, I: Iterator<Item = W::Node>>(
     // SAFETY: `W` has a task, and only the walker touches the tier until it ends.
     let mut walker = unsafe { Walker::<W, I>::start(runner, place) };
     let (mut checked_at, mut sighting) = (super::now(), exchange(runner.context).sight());
-    let (mut fully_checked_at, mut period) = (checked_at, WALK_CHECK_PERIODS[0]);
+    let (mut fully_checked_at, mut period) = (checked_at, FIRST_WALK_CHECK);
     loop {
-        // SAFETY: each turn ends steady or rebalanced.
-        unsafe { walker.step(runner, &visit) };
-        let is_early = sys::ticks().wrapping_sub(checked_at) < period;
-        if walker.is_steady(is_early) {
-            continue;
+        let mut is_early = false;
+        let mut is_steady = |walker: &Walker<W, I>| {
+            let now = sys::ticks();
+            is_early = now.wrapping_sub(checked_at) < period;
+            walker.is_steady(is_early, now)
+        };
+        // SAFETY: each turn ends steady or rebalanced, and a steady step changes nothing that makes one plain.
+        unsafe {
+            if walker.is_plain() {
+                while {
+                    walker.plain_step(&visit);
+                    is_steady(&walker)
+                } {}
+            } else {
+                walker.step(runner, &visit);
+                if is_steady(&walker) {
+                    continue;
+                }
+            }
         }
         if !walker.rebalance()? {
             // SAFETY: the tier has not changed since the policy chose the batch.
@@ -117,7 +131,7 @@ unsafe fn walk<P: Tasks, W: Walk, I: Iterator<Item = W::Node>>(
 
 /// What a resumable walk adds to a full check. It says whether the piece has no entry, and so cannot be set aside.
 #[inline(always)]
-fn check_slice<P: Tasks, W: Walk, I: Iterator<Item = W::Node>>(
+fn check_slice<P: Tasks, W: Walk, I: Children<Item = W::Node>>(
     walker: &mut Walker<W, I>,
     runner: &Runner<P>,
     last_demand: &Demand,

@@ -147,6 +147,7 @@ impl Runtime {
 
     /// A handle with which another thread can read the progress of this runtime's runs.
     pub fn monitor(&self) -> Monitor {
+        self.launcher.engine.note_monitor();
         Monitor(Arc::downgrade(&self.launcher.engine))
     }
 

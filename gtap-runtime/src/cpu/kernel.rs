@@ -12,6 +12,8 @@ use crate::settings::Config;
 use crate::settings::plan::{self, Geometry, Plan, WorkerLimit};
 
 const STACK_BYTES: usize = 8 << 20;
+/// The machine's memory, for the default budget. Only the pages that a run touches are taken.
+const ASSUMED_MEMORY: u64 = 16 << 30;
 const MAX_THREADS: u32 = 4096;
 /// The threads of all blocks together. Each one's stack takes two of the 65,530 mappings that Linux allows by default.
 const MOST_FIBERS: u32 = 16_384;
@@ -42,7 +44,11 @@ impl CpuKernel {
         let geometry =
             Geometry { workers, grid_size: workers, block_size, shared_bytes, registers, local_bytes, limited_by };
         let stack_bytes = config.stack_size.unwrap_or(0).max(STACK_BYTES);
-        Ok(Self { program: *program, plan: Plan { geometry, capacity, sms: None }, stack_bytes })
+        Ok(Self {
+            program: *program,
+            plan: Plan { geometry, capacity, budget: config.budget(ASSUMED_MEMORY)?, sms: None },
+            stack_bytes,
+        })
     }
 }
 

@@ -49,6 +49,10 @@ impl Driver for Cpu {
         Ok((address != 0).then_some(address))
     }
 
+    fn is_paged(&self) -> bool {
+        true
+    }
+
     unsafe fn free(&self, _: Place, address: u64, bytes: usize) {
         // SAFETY: `allocate` made it with this layout.
         unsafe { alloc::dealloc(address as *mut u8, Layout::from_size_align_unchecked(bytes, 256)) }

@@ -28,6 +28,32 @@ pub struct KernelNode {
     pub extra: *mut *mut c_void,
 }
 
+/// `CUmemLocation`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct MemoryLocation {
+    pub kind: c_uint,
+    pub id: c_int,
+}
+
+/// `CUmemAllocationProp`.
+#[derive(Default)]
+#[repr(C)]
+pub struct AllocationProperties {
+    pub kind: c_uint,
+    pub handle_kinds: c_uint,
+    pub location: MemoryLocation,
+    pub windows_metadata: usize,
+    pub flags: [u8; 8],
+}
+
+/// `CUmemAccessDesc`.
+#[repr(C)]
+pub struct AccessDescription {
+    pub location: MemoryLocation,
+    pub flags: c_uint,
+}
+
 driver_calls! {
     pub fn cuInit(flags: c_uint) -> i32;
     pub fn cuGetErrorString(code: i32, text: *mut *const c_char) -> i32;
@@ -35,6 +61,7 @@ driver_calls! {
     pub fn cuDeviceGetCount(count: *mut c_int) -> i32;
     pub fn cuDeviceGet(device: *mut c_int, ordinal: c_int) -> i32;
     pub fn cuDeviceGetName(name: *mut c_char, bytes: c_int, device: c_int) -> i32;
+    pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: c_int) -> i32;
     pub fn cuDeviceGetAttribute(value: *mut u32, attribute: c_uint, device: c_int) -> i32;
     pub fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int) -> i32;
     pub fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> i32;
@@ -49,6 +76,14 @@ driver_calls! {
     pub fn cuMemFree_v2(address: u64) -> i32;
     pub fn cuMemHostAlloc(address: *mut u64, bytes: usize, flags: c_uint) -> i32;
     pub fn cuMemFreeHost(address: u64) -> i32;
+    pub fn cuMemGetAllocationGranularity(bytes: *mut usize, of: *const AllocationProperties, option: c_uint) -> i32;
+    pub fn cuMemAddressReserve(address: *mut u64, bytes: usize, alignment: usize, near: u64, flags: u64) -> i32;
+    pub fn cuMemAddressFree(address: u64, bytes: usize) -> i32;
+    pub fn cuMemCreate(handle: *mut u64, bytes: usize, properties: *const AllocationProperties, flags: u64) -> i32;
+    pub fn cuMemRelease(handle: u64) -> i32;
+    pub fn cuMemMap(address: u64, bytes: usize, offset: usize, handle: u64, flags: u64) -> i32;
+    pub fn cuMemUnmap(address: u64, bytes: usize) -> i32;
+    pub fn cuMemSetAccess(address: u64, bytes: usize, access: *const AccessDescription, count: usize) -> i32;
     pub fn cuPointerGetAttribute(value: *mut u32, attribute: c_uint, address: u64) -> i32;
     pub fn cuMemcpyAsync(to: u64, from: u64, bytes: usize, stream: Handle) -> i32;
     pub fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle) -> i32;

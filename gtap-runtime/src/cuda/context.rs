@@ -13,7 +13,7 @@ const STREAM_NON_BLOCKING: u32 = 1;
 
 /// One reference to a device's primary context, which the rest of the process shares.
 pub struct Context {
-    device: c_int,
+    pub device: c_int,
     handle: Handle,
     process: Process,
     /// To be used only inside [`with`](Self::with).

@@ -8,9 +8,10 @@ use gtap_kernels::__private::Parts;
 
 use super::context::Context;
 use super::frees::Garbage;
+use super::mapping::Mapping;
 use super::submission::{self, Submission};
 use super::{api, grid, kernel, memory, module};
-use crate::backend::{Command, Driver, Fence, Kernel, Place, RawStream};
+use crate::backend::{Command, Driver, Extensible, Fence, Kernel, Place, RawStream};
 use crate::error::{Error, Result};
 use crate::settings::Config;
 
@@ -27,6 +28,10 @@ impl Driver for Gpu {
 
     fn allocate(&self, place: Place, bytes: usize) -> Result<Option<u64>> {
         self.context.with(|| memory::allocate(&self.context, place, bytes))
+    }
+
+    fn allocate_extensible(&self, bytes: usize, most: usize) -> Option<Box<dyn Extensible>> {
+        Some(Box::new(self.context.with(|| Mapping::new(&self.context, bytes, most)).ok()?))
     }
 
     unsafe fn free(&self, place: Place, address: u64, bytes: usize) {
@@ -67,7 +72,9 @@ impl Driver for Gpu {
     }
 
     fn load(&self, program: &Parts, config: &Config) -> Result<Box<dyn Kernel>> {
-        let load = || kernel::load(&self.context, self.target, self.limits, program, config);
+        let shared_bytes = self.limits.shared_bytes.min(config.most_shared_bytes);
+        let load =
+            || kernel::load(&self.context, self.target, grid::Limits { shared_bytes, ..self.limits }, program, config);
         match self.context.with(|| memory::retry_after_freeing(&self.context, load)) {
             Ok(kernel) => Ok(Box::new(kernel)),
             Err(Error::Cuda { code: api::OUT_OF_MEMORY, description, .. }) => {

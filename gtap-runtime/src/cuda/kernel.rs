@@ -51,7 +51,9 @@ pub fn load(
             .map_or(0, |blocks: i32| blocks as u32)
     };
     let (registers, local_bytes) = (registers as u32, super::stack::frame_bytes(function)?);
-    let plan = Fitter { config, shape: &shape, limits, registers, local_bytes, occupancy: &occupancy }.plan()?;
+    let budget = config.budget(limits.memory_bytes)?;
+    let plan =
+        Fitter { config, shape: &shape, limits, budget, registers, local_bytes, occupancy: &occupancy }.plan()?;
     Ok(GpuKernel { module: Arc::new(module), function, shape, plan, stack_bytes })
 }
 

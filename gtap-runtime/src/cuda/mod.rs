@@ -7,6 +7,7 @@ mod frees;
 mod grid;
 mod kernel;
 mod library;
+mod mapping;
 mod memory;
 mod module;
 mod open;

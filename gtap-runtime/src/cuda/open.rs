@@ -60,7 +60,13 @@ pub fn open(ordinal: u32, turn: u32, ptx: Option<&str>) -> Result<(Box<dyn Drive
         )));
     }
 
-    let limits = grid::Limits { sms: attribute(ATTRIBUTE_SMS)?, shared_bytes: attribute(grid::MOST_SHARED_BYTES)? };
+    // SAFETY: the call only writes its result.
+    let memory_bytes = unsafe { get!(cuDeviceTotalMem_v2(device)) }.map(|bytes: usize| bytes as u64).map_err(failed)?;
+    let limits = grid::Limits {
+        sms: attribute(ATTRIBUTE_SMS)?,
+        shared_bytes: attribute(grid::MOST_SHARED_BYTES)?,
+        memory_bytes,
+    };
     let context = Context::retain(device).map_err(|error| match error {
         Error::Cuda { code: DEVICE_UNAVAILABLE, .. } => no_gpu(format!(
             "GPU {ordinal} ({name}) is closed to this process; check its compute mode and users in `nvidia-smi`"

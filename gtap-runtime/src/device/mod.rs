@@ -156,6 +156,8 @@ pub enum Owner {
     /// Dropping this, if anything.
     #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     Other(BriefLock<Option<Box<dyn Any + Send>>>),
+    /// A thread, which dropping this ends.
+    Thread(BriefLock<Option<Box<dyn Any + Send>>>),
 }
 
 pub struct Allocation {
@@ -243,6 +245,7 @@ impl Drop for Allocation {
         match &self.owner {
             // SAFETY: `Device::allocate` asked the driver for this place and size, and its last use has ended.
             &Owner::Driver(place) => unsafe { self.device.driver.free(place, self.address, self.bytes + 1) },
+            Owner::Thread(owner) => drop(owner.with(Option::take)),
             Owner::Other(owner) => {
                 if let Some(owner) = owner.with(Option::take) {
                     self.device.driver.free_adopted(owner, self.bytes);

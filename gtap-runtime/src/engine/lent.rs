@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gtap_kernels::__private::Encoder;
-use gtap_kernels::abi::{GRANULE_BYTES, Report, Status};
+use gtap_kernels::abi::{Report, Status};
 use gtap_kernels::{Call, Task};
 
 use super::slots::Slot;
@@ -26,7 +26,7 @@ impl ReplayReport {
 
 impl Engine {
     pub fn pool_bytes(&self) -> usize {
-        self.settings.pool_granules as usize * GRANULE_BYTES as usize
+        super::pool::bytes(self.settings.pool_granules)
     }
 
     /// A run that neither holds its buffers nor takes its turn on them. Its pool is at `pool`, or else is the engine's.

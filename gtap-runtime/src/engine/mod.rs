@@ -3,6 +3,7 @@
 mod droppers;
 mod lent;
 mod outcome;
+mod pool;
 mod progress;
 #[cfg(feature = "profiling")]
 mod recording;
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant};
 use bytemuck::Zeroable;
 pub use droppers::{Dropper, dropper};
 use gtap_kernels::__private::{FunctionInfo, function_name, task_of};
-use gtap_kernels::abi::{GRANULE_BYTES, Launch, Report, Settings, VALUE_WORDS};
+use gtap_kernels::abi::{Launch, Report, Settings, VALUE_WORDS};
 use gtap_kernels::{Call, Program, Task};
 pub use lent::ReplayReport;
 pub use outcome::Stats;
@@ -105,15 +106,15 @@ impl Engine {
         let _phase = device.phases.enter("load");
         let kernel = device.driver.load(&program, config)?;
         let mut settings = plan::settings(config, &kernel.shape(), &kernel.plan())?;
-        let pool = device.allocate(
-            Place::Device,
-            if config.lent_task_memory { 0 } else { settings.pool_granules as usize * GRANULE_BYTES as usize },
-            "task memory (`memory_budget`)",
-        )?;
-        progress::mark_unused(&pool)?;
         let slots = Slots::default();
+        let pool = if config.lent_task_memory {
+            device.allocate(Place::Device, 0, "task memory")?
+        } else {
+            pool::allocate(&device, &slots, &mut settings)?
+        };
+        progress::mark_unused(&pool)?;
         let never_raised = CancelFlag::new(slots.take(&device)?);
-        (settings.pool, settings.cancel) = (pool.address, never_raised.address());
+        settings.cancel = never_raised.address();
         Ok(Self {
             #[cfg(feature = "profiling")]
             recording: recording::allocate(&device, config, &kernel.shape(), &mut settings)?,
@@ -141,6 +142,17 @@ impl Engine {
             .ok_or_else(|| Error::setting("lent_task_memory", true, limit))
     }
 
+    /// The settings of a run whose task memory is at `pool`. Only the engine's own can grow.
+    fn settings_in(&self, pool: u64) -> Result<Settings> {
+        self.device.driver.check_process()?;
+        Ok(if pool == self.settings.pool {
+            // SAFETY: the engine keeps its pool, and this is the process that has its pinned memory.
+            Settings { pool_granules: unsafe { pool::granules_now(&self.settings) }, ..self.settings }
+        } else {
+            Settings { pool, growth: 0, most_granules: self.settings.pool_granules, ..self.settings }
+        })
+    }
+
     /// `encode` writes the arguments, and gives the buffers that the run is to hold.
     fn prepare_in<T: Task>(
         &self,
@@ -157,7 +169,7 @@ impl Engine {
         }
         let root = self.functions.iter().position(|function| function.id == TypeId::of::<T::Name>());
         let root = root.ok_or_else(|| Error::UnlistedRoot { task: function_name(type_name::<T::Name>()) })? as u32;
-        let mut launch = Launch { settings: Settings { root, pool, ..self.settings }, ..Launch::zeroed() };
+        let mut launch = Launch { settings: Settings { root, ..self.settings_in(pool)? }, ..Launch::zeroed() };
         let task = task_of(call);
         let buffers = encode(&task, &mut launch.arguments)?;
         let runnable = self.kernel.prepare(&launch, captured)?;
@@ -225,7 +237,13 @@ impl Engine {
 
     pub fn stats(&self, started: &Started) -> Result<Stats> {
         let Finished { report, host_time } = started.finish()?;
-        Ok(Stats::new(started.id, report, &self.settings, *host_time, started.fence.device_time()))
+        Ok(Stats::new(
+            started.id,
+            report,
+            &self.settings_in(self.settings.pool)?,
+            *host_time,
+            started.fence.device_time(),
+        ))
     }
 
     /// The report that is in the pool now.

@@ -28,9 +28,9 @@ pub struct Stats {
     /// Times that a full private tier moved work to the pool.
     #[doc(hidden)]
     pub overflows: u64,
-    /// Bytes that the runtime holds for tasks: the budget.
+    /// Bytes that the runtime holds for tasks: the budget, or with none set, what its pool has grown to.
     pub runtime_bytes: u64,
-    /// Bytes of the budget that the run touched.
+    /// Bytes of those that the run touched.
     pub used_bytes: u64,
     /// From the call that started the run until the host saw it end.
     pub host_time: Duration,
@@ -56,7 +56,7 @@ impl Stats {
             batches,
             steals,
             overflows,
-            runtime_bytes: budget(settings),
+            runtime_bytes: bytes_around(settings.pool_granules.max(report.pool_granules)),
             used_bytes: used_bytes(report, settings),
             host_time,
             event_time,
@@ -65,12 +65,21 @@ impl Stats {
     }
 }
 
+/// The memory that holds a pool of so many `granules`.
+fn bytes_around(granules: u32) -> u64 {
+    (u64::from(granules) + 1) * GRANULE_BYTES
+}
+
 fn budget(settings: &Settings) -> u64 {
-    (u64::from(settings.pool_granules) + 1) * GRANULE_BYTES
+    bytes_around(settings.most_granules)
 }
 
 fn used_bytes(report: &Report, settings: &Settings) -> u64 {
-    ((u64::from(settings.arenas) + report.arenas_used + report.heap_used) * GRANULE_BYTES).min(budget(settings))
+    if report.pool_granules > 0 {
+        return bytes_around(report.pool_granules);
+    }
+    ((u64::from(settings.arenas) + report.arenas_used + report.heap) * GRANULE_BYTES)
+        .min(bytes_around(settings.pool_granules))
 }
 
 fn text(bytes: &[u8], len: u32) -> Option<String> {
@@ -103,7 +112,7 @@ pub(crate) fn result<'a>(
             return Err(Error::TaskMemory {
                 task: name(waiting.map_or(running, |path| function_of(path, functions))),
                 budget: budget(settings),
-                used: used_bytes(report, settings),
+                used: used_bytes(report, settings).saturating_sub(report.free_granules * GRANULE_BYTES),
                 requested: first,
             });
         }

@@ -31,7 +31,7 @@ pub struct Progress {
     /// It is `None` unless just one of them has a number for its key.
     pub best: Option<f64>,
     /// An *estimate* of the share of its nodes that a resumable root walk has visited, from 0 to 1. It comes at the end
-    /// of a slice in which the progress was read, and never for a tree that is many hundreds of levels deep.
+    /// of the first slice, is renewed after those in which the progress was read, and never comes for a tree that is many hundreds of levels deep.
     pub estimated_share: Option<f64>,
 }
 
@@ -53,12 +53,14 @@ pub struct SlicedProgress {
     pub slice: Option<u64>,
     pub estimated_nodes: Option<f64>,
     best: Option<Weak<Allocation>>,
-    /// Whether anyone has read it since the last estimate.
+    /// Whether anyone has read it since the last estimate; before the first, whether anyone could.
     pub is_watched: bool,
 }
 
 #[derive(Default)]
 pub struct Watch {
+    /// Whether the runtime has given out a monitor.
+    is_monitored: bool,
     sliced: Option<SlicedProgress>,
     /// A run's number and its last counts, which stand while it has none in the pool.
     seen: (u64, Counts),
@@ -85,8 +87,17 @@ impl Drop for WatchedSlices<'_> {
 }
 
 impl Engine {
+    pub fn note_monitor(&self) {
+        self.watch.with(|watch| watch.is_monitored = true);
+    }
+
+    pub fn is_monitored(&self) -> bool {
+        self.watch.with(|watch| watch.is_monitored)
+    }
+
     /// Has the runs that follow count as slices of `call`, which has `visited` nodes already.
     pub fn watch_slices(&self, call: &Prepared, visited: u64) -> WatchedSlices<'_> {
+        let is_watched = self.is_monitored();
         let sliced = SlicedProgress {
             began: Instant::now(),
             resumed_nodes: visited,
@@ -95,7 +106,7 @@ impl Engine {
             slice: None,
             estimated_nodes: None,
             best: only_best(&call.buffers),
-            is_watched: false,
+            is_watched,
         };
         self.watch.with(|watch| watch.sliced = Some(sliced));
         WatchedSlices(self)

@@ -75,7 +75,7 @@ impl<T: Pod + DeviceCopy> Buffer<T> {
             }
             // SAFETY: there are no bytes to initialise.
             Owner::Driver(_) if self.allocation.bytes == 0 => unsafe { DeviceBuffer::uninitialized(self.len()) }.ok(),
-            Owner::Driver(_) => None,
+            Owner::Driver(_) | Owner::Thread(_) => None,
         };
         // Dropping the allocation, on the way out, is what waits.
         taken.ok_or_else(|| refuse(self, "it did not come from `Runtime::adopt`, so use its `device_pointer`"))

@@ -5,12 +5,21 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use gtap_kernels::abi::Capacity;
+use gtap_kernels::abi::{Capacity, GRANULE_BYTES, MAX_GRANULES};
 
 use crate::error::{Error, Result};
 
 const BUDGET_VARIABLE: &str = "GTAP_MEMORY_BUDGET";
-const DEFAULT_BUDGET: u64 = 256 << 20;
+/// With no budget set, the pool starts at this size, and may grow to one part in so many of the device's memory.
+const FIRST_POOL_BYTES: u64 = 256 << 20;
+const DEVICE_SHARE: u64 = 8;
+
+/// The bytes of task memory that a runtime starts with, and the most that it may come to.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub first: u64,
+    pub most: u64,
+}
 
 /// Where tasks run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,6 +92,7 @@ pub struct Config {
     pub(crate) profile_span: bool,
     pub(crate) tier: Option<Capacity>,
     pub(crate) first_ticket: u32,
+    pub(crate) most_shared_bytes: u32,
 }
 
 impl Default for Config {
@@ -110,6 +120,7 @@ impl Default for Config {
             profile_span: false,
             tier: None,
             first_ticket: 0,
+            most_shared_bytes: u32::MAX,
         }
     }
 }
@@ -146,8 +157,9 @@ impl Config {
         /// Multiprocessors to leave to other kernels. In block mode it leaves that much room, but
         /// the GPU decides where.
         reserved_sms(count: u32);
-        /// Bytes for all task storage, up to 4 GiB. The default is `GTAP_MEMORY_BUDGET` (such as
-        /// `512MiB`), or 256 MiB. Buffers, profiles and thread stacks are not counted.
+        /// A hard limit on the bytes of all task storage, up to 4 GiB. The default is `GTAP_MEMORY_BUDGET` (such as
+        /// `512MiB`). With neither, the runtime starts with 256 MiB and takes more as runs need it: up to an eighth of the
+        /// GPU's memory and 4 GiB, or 2 GiB on the CPU. Buffers, profiles and thread stacks are not counted.
         memory_budget(bytes: u64);
         /// Allocates no task memory. Every run is then an [`enqueue`](crate::Runtime::enqueue) that lends its own.
         lent_task_memory(is_lent: bool);
@@ -179,6 +191,9 @@ impl Config {
         /// For tests: the number of the first ticket.
         #[doc(hidden)]
         first_ticket(ticket: u32);
+        /// For tests: uses no more of a multiprocessor's shared memory than a smaller GPU has.
+        #[doc(hidden)]
+        most_shared_bytes(bytes: u32);
     }
 
     /// For tests: the size of the private tier, raised to the least that works.
@@ -188,16 +203,23 @@ impl Config {
         self
     }
 
-    pub(crate) fn budget(&self) -> Result<u64> {
+    /// The budget on a device that has `device_bytes` of memory.
+    pub(crate) fn budget(&self, device_bytes: u64) -> Result<Budget> {
+        let fixed = |bytes| Budget { first: bytes, most: bytes };
         match (self.memory_budget, std::env::var_os(BUDGET_VARIABLE)) {
-            (Some(bytes), _) => Ok(bytes),
+            (Some(bytes), _) => Ok(fixed(bytes)),
             (None, Some(text)) if !text.is_empty() => {
                 let text = text.to_string_lossy();
                 let size = text.trim().parse::<ByteSize>();
-                size.map(|size| size.as_u64())
+                size.map(|size| fixed(size.as_u64()))
                     .map_err(|_| Error::setting(BUDGET_VARIABLE, text, "a size such as 512MiB"))
             }
-            (None, _) => Ok(DEFAULT_BUDGET),
+            (None, _) if self.lent_task_memory => Ok(fixed(FIRST_POOL_BYTES)),
+            (None, _) => {
+                let most =
+                    (device_bytes / DEVICE_SHARE).clamp(FIRST_POOL_BYTES, u64::from(MAX_GRANULES) * GRANULE_BYTES);
+                Ok(Budget { first: FIRST_POOL_BYTES, most })
+            }
         }
     }
 }

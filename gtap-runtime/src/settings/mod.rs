@@ -3,4 +3,6 @@
 mod config;
 pub mod plan;
 
+#[cfg(feature = "gpu")]
+pub use config::Budget;
 pub use config::{Backend, Config};

@@ -6,7 +6,7 @@ use gtap_kernels::abi::{
     Capacity, GRANULE_BYTES, GRANULE_WORDS, Layout, MAX_GRANULES, Settings, Shape, control, profile,
 };
 
-use super::config::Config;
+use super::config::{Budget, Config};
 use crate::error::{Error, Result};
 
 /// The most workers that a packet has room to name.
@@ -18,6 +18,9 @@ const ARENAS_SHARE: u32 = 16;
 /// Batches that a private stack holds when memory allows. A binary tree spills about once in
 /// two to this power batches.
 pub const FULL_DEPTH: u32 = 14;
+
+/// A tier shallower than this spills often. It then has fewer ranges, which are cheaper to spill than frames.
+const SHORT_OF_ROOM: u32 = 10;
 
 /// The shape and cost of a runtime's launches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +62,7 @@ pub enum WorkerLimit {
 pub struct Plan {
     pub geometry: Geometry,
     pub capacity: Capacity,
+    pub budget: Budget,
     /// The multiprocessors of a GPU that are not reserved.
     #[cfg_attr(not(feature = "profiling"), allow(dead_code))]
     pub sms: Option<u32>,
@@ -113,7 +117,7 @@ pub fn capacity(config: &Config, shape: &Shape, depth: u32) -> Capacity {
     } else {
         // Without joins a stack only stages what ranges expand to.
         let tasks = if shape.width > 1 { 32 * (depth + shape.width) - 16 } else { 0 };
-        Capacity { tasks, frames: 32 + 24 * depth, ranges: 32 + 16 * depth }
+        Capacity { tasks, frames: 32 + 24 * depth, ranges: 32 + if depth < SHORT_OF_ROOM { 12 } else { 16 } * depth }
     });
     let least = shape.least_capacity();
     Capacity {
@@ -143,7 +147,7 @@ pub fn shared_bytes(config: &Config, shape: &Shape, capacity: Capacity, workers:
 
 /// All of a run's settings but its addresses and its root.
 pub fn settings(config: &Config, shape: &Shape, plan: &Plan) -> Result<Settings> {
-    let (budget, workers) = (config.budget()?, plan.geometry.workers);
+    let (budget, workers) = (plan.budget.first, plan.geometry.workers);
     let ring_slots = control::ring_slots(workers);
     let arenas = control::words(ring_slots) / GRANULE_WORDS;
     let (least, most) = (u64::from(arenas) * GRANULE_BYTES + LEAST_HEAP, u64::from(MAX_GRANULES) * GRANULE_BYTES);
@@ -155,18 +159,24 @@ pub fn settings(config: &Config, shape: &Shape, plan: &Plan) -> Result<Settings>
         ));
     }
     // A granule under the budget, so that the allocation's extra byte is inside it.
-    let pool_granules = (budget / GRANULE_BYTES) as u32 - 1;
+    let [pool_granules, most_granules] = [budget, plan.budget.most].map(|bytes| (bytes / GRANULE_BYTES) as u32 - 1);
     let nanoseconds = |duration: std::time::Duration| u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX);
     Ok(Settings {
         timeout_ns: config.timeout.map_or(u64::MAX, nanoseconds),
         profile_delay_ns: nanoseconds(config.profile_delay),
         profile_sizes: profile_sizes(config, shape)?,
         pool_granules,
+        most_granules,
         arenas,
         arena_granules: (pool_granules - arenas) / ARENAS_SHARE / workers,
         // A block task's futures are large; in thread mode only packets and scratch are.
-        cache_granules: if shape.is_block_mode() { [16, 3] } else { [3, 10] }
-            .map(|share| pool_granules / share / workers),
+        // Caches may take more of a pool that can grow.
+        cache_granules: if shape.is_block_mode() {
+            [16, 3]
+        } else {
+            [if most_granules > pool_granules { 2 } else { 3 }, 10]
+        }
+        .map(|share| pool_granules / share / workers),
         workers,
         ring_slots,
         first_ticket: config.first_ticket,

@@ -17,6 +17,8 @@ use crate::error::{Error, Result};
 
 /// Estimates take at most one part in this many of a long run's time.
 const ESTIMATES_SHARE: u32 = 200;
+/// The first slice of a walk that may be watched, so that it soon has an estimate.
+const FIRST_WATCHED_SLICE: Duration = Duration::from_millis(20);
 
 pub struct SlicedWalk<'a> {
     request: &'a Request<'a>,
@@ -73,6 +75,8 @@ impl<'a> SlicedWalk<'a> {
             news.wants_save = has_checkpoint && saved_at.is_none_or(|at| at.elapsed() >= interval);
             news.wants_estimate =
                 last_visits > 0 && estimate_at <= Instant::now() && engine.publish(|progress| progress.is_watched);
+            let is_brief = watch.is_none() && engine.is_monitored();
+            let longest_slice = if is_brief { longest_slice.min(FIRST_WATCHED_SLICE) } else { longest_slice };
             let meeting = self.meet(News { has_checkpoint, longest_slice, ..std::mem::take(&mut news) })?;
             let (leader, is_first) = (meeting.leader(), watch.is_none());
             watch.get_or_insert_with(|| engine.watch_slices(self.request.call, meeting.visited()));

@@ -7,6 +7,7 @@
 mod enqueueing;
 mod errors;
 mod freeing;
+mod growing;
 mod loading;
 mod mock;
 mod replays;

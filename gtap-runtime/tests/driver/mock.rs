@@ -84,6 +84,10 @@ pub fn is_raised(flag: u64) -> bool {
     unsafe { AtomicU32::from_ptr(flag as *mut u32) }.load(Ordering::Relaxed) != 0
 }
 
+fn leak(bytes: usize) -> u64 {
+    (vec![0u8; bytes + 256].leak().as_mut_ptr() as u64).next_multiple_of(256)
+}
+
 impl State {
     fn is_running(&mut self, kernel: usize) -> bool {
         self.kernels[kernel].take_if(|flag| is_raised(*flag));
@@ -115,7 +119,7 @@ impl State {
         if is_device && bytes > self.free_bytes() {
             return OUT_OF_MEMORY;
         }
-        *address = (vec![0u8; bytes + 256].leak().as_mut_ptr() as u64).next_multiple_of(256);
+        *address = leak(bytes);
         self.memory.insert(*address, (bytes, is_device));
         self.unless_captured("an allocation")
     }
@@ -160,8 +164,12 @@ impl Gpu {
         f(&mut GPUS.lock().unwrap()[self.0])
     }
 
+    pub fn ordinal(self) -> u32 {
+        self.0 as u32
+    }
+
     pub fn config(self, backend: Backend) -> Config {
-        Config::default().backend(backend).device(self.0 as u32).workers(1).memory_budget(1 << 20)
+        Config::default().backend(backend).device(self.ordinal()).workers(1).memory_budget(1 << 20)
     }
 
     pub fn runtime(self) -> Runtime {
@@ -265,6 +273,15 @@ driver! {
     cuMemFree_v2(address: u64) { FREED.set(Some(address)) }
         -> if CONTEXTS.with_borrow(Vec::is_empty) { 0 } else { current(|gpu| gpu.free("cuMemFree", address)) };
     cuMemFreeHost(address: u64) {} -> current(|gpu| gpu.free("cuMemFreeHost", address));
+    cuDeviceTotalMem_v2(bytes: &mut usize, device: c_int) { *bytes = Gpu(device as usize).state(|gpu| gpu.device_bytes) };
+    cuMemGetAllocationGranularity(bytes: &mut usize, _: usize, _: u32) { *bytes = 2 << 20 };
+    cuMemAddressReserve(address: &mut u64, bytes: usize, _: usize, _: u64, _: u64) { *address = leak(bytes) };
+    cuMemAddressFree(_: u64, _: usize) {};
+    cuMemCreate(_: usize, bytes: usize, _: usize, _: u64) {} -> current(|gpu| if bytes > gpu.free_bytes() { OUT_OF_MEMORY } else { 0 });
+    cuMemRelease(_: u64) {};
+    cuMemMap(address: u64, bytes: usize, _: usize, _: u64, _: u64) { current(|gpu| gpu.memory.insert(address, (bytes, true))) };
+    cuMemSetAccess(_: u64, _: usize, _: usize, _: usize) {};
+    cuMemUnmap(address: u64, _: usize) {} -> current(|gpu| gpu.free("cuMemUnmap", address));
     cuPointerGetAttribute(_: usize, _: u32, _: u64) {} -> INVALID_VALUE;
     cuMemsetD32Async(_: u64, _: u32, _: usize, _: usize) {};
     cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize, _: usize) {

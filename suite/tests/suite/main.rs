@@ -26,6 +26,7 @@ mod macros;
 mod memory;
 mod names;
 mod parting;
+mod pool;
 mod profile;
 mod recursion;
 mod root_values;

@@ -128,7 +128,10 @@ impl Machine {
             pool: self.pool.as_mut_ptr() as u64,
             cancel: &raw mut self.cancel as u64,
             timeout_ns: u64::MAX,
-            pool_granules: POOL_GRANULES,
+            // Some runs start with so little that they merge their free blocks, and grow.
+            pool_granules: [POOL_GRANULES, control::words(ring_slots) / GRANULE_WORDS + 16 * workers + 400]
+                [random.below(2) as usize],
+            most_granules: POOL_GRANULES,
             arenas: control::words(ring_slots) / GRANULE_WORDS,
             arena_granules: random.below(16),
             cache_granules: [(); 2].map(|()| random.below(3) * random.below(200)),
@@ -288,6 +291,33 @@ fn walks_visit_each_node_once_and_return_all_storage() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn walks_that_divide_their_ranges_try_each_place_once() -> Result<()> {
+    use gtap_suite::walks::{SIEVE, sieve};
+
+    let (runtime, mut machine) = (runtime(SIEVE, Backend::Cpu)?, Machine::new());
+    for seed in 0..200 {
+        let (width, len) = (2 + Random(seed).below(2 << (seed % 12)), 3000);
+        let mut counts = runtime.zeroed::<u32>(2 * len as usize)?;
+        machine.run(SIEVE, sieve(0, width, len, counts.atomics()), seed);
+        assert!(counts.to_vec()? == crate::walks::sieved(width, len), "seed {seed}");
+    }
+    Ok(())
+}
+
+#[test]
+fn workers_that_merge_free_blocks_never_share_one() {
+    use gtap_suite::pool::{POOL, phases};
+
+    let (mut machine, sizes, mut merged) = (Machine::new(), [4, 8, 5, 9, 6, 10, 7, 4, 9, 5, 8, 6], 0);
+    for seed in 0..100 {
+        let report = machine.run(POOL, phases(1 << 13, 1 << (seed % 8), sizes), seed);
+        assert_eq!(report.result[0], sizes.iter().map(|size| 1 << 13 >> size).sum::<u32>(), "seed {seed}");
+        merged += u32::from(report.pool_granules > 0);
+    }
+    assert!(merged > 25, "only {merged} runs merged");
+}
+
 /// It prints the counts, which `cargo xtask test profiling` compares with those of a build without the recorder.
 #[test]
 fn a_seed_replays_exactly_whatever_is_recorded() {
@@ -297,7 +327,7 @@ fn a_seed_replays_exactly_whatever_is_recorded() {
         let mut machine = Machine { intervals, delay_ns, ..Machine::new() };
         Vec::from_iter((0..30).map(|seed| {
             let report = machine.run(PROGRAM, fib(16), seed);
-            (report.batches, report.steals, report.overflows, report.heap_used)
+            (report.batches, report.steals, report.overflows, report.heap)
         }))
     });
     println!("schedules: {first:?}");

@@ -73,7 +73,8 @@ pub fn config(on: Backend) -> Config {
             keep_context();
             config.workers(4)
         }
-        _ => config,
+        _ => config
+            .most_shared_bytes(env::var("GTAP_TEST_SHARED_BYTES").map_or(u32::MAX, |bytes| bytes.parse().unwrap())),
     }
 }
 

@@ -2,12 +2,13 @@
 
 use gtap_runtime::{Backend, Result, Runtime};
 use gtap_suite::mix;
+use gtap_suite::waits::ONE_FUNCTION;
 
 use crate::support::*;
 
 tests! {
     both: own_local_is_resumed_elsewhere, several_waits_in_a_loop, a_wait_with_no_children,
-        groups_of_every_size_keep_their_order, a_wide_and_a_deep_task_finish;
+        groups_of_every_size_keep_their_order, a_wide_and_a_deep_task_finish, a_join_takes_up_its_first_child_first;
 }
 
 fn sequential_own_local(n: u32) -> u32 {
@@ -79,6 +80,19 @@ fn a_wide_and_a_deep_task_finish(on: Backend) -> Result<()> {
         assert_eq!(runtime.run(chain(depth))?, depth);
         println!("{depth} deep: {:?}", stats(&runtime));
         assert!(stats(&runtime).overflows > 0 || is_small());
+    });
+    Ok(())
+}
+
+fn a_join_takes_up_its_first_child_first(on: Backend) -> Result<()> {
+    in_each_mode!(waits, {
+        for program in [PROGRAM, ONE_FUNCTION].into_iter().take(if IS_BLOCK_MODE { 1 } else { 2 }) {
+            let mut runtime = Runtime::new(program, config(on).workers(1))?;
+            let mut leaves = runtime.zeroed(1)?;
+            let [first, last] = runtime.run(places_of_the_ends(10, leaves.atomics()))?;
+            // A warp runs 32 tasks at once.
+            assert!(first < 32 && last >= 1024 - 64, "{first} and {last}");
+        }
     });
     Ok(())
 }

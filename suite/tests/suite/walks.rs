@@ -10,6 +10,7 @@ use crate::support::*;
 
 tests! {
     both: a_root_walk_visits_each_node_once, nodes_of_any_size_and_any_iterator_will_do, tasks_await_walks,
+        lanes_that_share_a_range_try_each_place_once,
         many_walks_are_in_flight, a_walk_detaches_tasks, a_fault_in_a_walk_ends_only_that_run, an_endless_walk_times_out;
 }
 
@@ -53,6 +54,28 @@ fn nodes_of_any_size_and_any_iterator_will_do(on: Backend) -> Result<()> {
     let expected = values.iter().map(|&value| u64::from(value)).sum::<u64>();
     let values = runtime.upload(&values)?;
     assert_eq!(runtime.run(sum(values.view()))?, expected);
+    Ok(())
+}
+
+/// What [`sieve`] leaves in its counts.
+pub fn sieved(width: u32, len: u32) -> Vec<u32> {
+    let mut counts = vec![0; 2 * len as usize];
+    counts[len as usize] = 1;
+    for place in 1..len {
+        counts[place as usize] = counts[(len + (place - 1) / width) as usize];
+        counts[(len + place) as usize] = counts[place as usize] * u32::from(is_kept(place));
+    }
+    counts
+}
+
+fn lanes_that_share_a_range_try_each_place_once(on: Backend) -> Result<()> {
+    let (mut runtime, len) = (runtime(SIEVE, on)?, size(on, [2000, 100_000, 3_000_000]));
+    for width in [1, 2, 3, 5, 33, 1000, len] {
+        let mut counts = runtime.zeroed::<u32>(2 * len as usize)?;
+        runtime.run(sieve(0, width, len, counts.atomics()))?;
+        assert!(counts.to_vec()? == sieved(width, len), "width {width}");
+    }
+    assert!(stats(&runtime).steals > 0 || is_small(), "the root's range was not shared");
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use super::results::Results;
 use crate::abi::GRANULE_WORDS;
 use crate::pool::Owned;
 use crate::run;
-use crate::sys::{Address, Number, Word, Words};
+use crate::sys::{Address, Word, Words};
 use crate::task::sealed::Sealed;
 use crate::task::{Call, Data, Form, Function, Mode, Port, SameMode, Task, Tasks, ThreadMode, Value, Wait};
 use crate::task::{look_up_path, words_of};
@@ -50,15 +50,19 @@ pub struct Entries {
     stride: u32,
 }
 
+/// The stride of entries of that many `words`. Lanes write to different lines, so each store of a warp's takes a turn
+/// for each lane, whatever its width.
+const fn stride_for(words: u32) -> u32 {
+    if words > 2 { words.next_multiple_of(4) } else { words }
+}
+
 impl Entries {
     /// Moves the entries to a block with room for one more of `stride` words.
     #[inline(always)]
     fn grow(&mut self, stride: u32) {
         let block = Owned::new(FIRST_GROUP_ENTRIES.max(u64::from(self.len) + 1) * u64::from(stride));
-        if self.len > 0 {
-            // SAFETY: the old block holds the entries, the new one was made for more, and strides only grow.
-            unsafe { copy(self.block.at(), self.stride, block.at(), stride, self.len) };
-        }
+        // SAFETY: the old block holds the entries, the new one was made for more, and strides only grow.
+        unsafe { copy(self.block.at(), self.stride, block.at(), stride, self.len) };
         (self.block, self.stride) = (block, stride);
     }
 }
@@ -69,14 +73,17 @@ impl Entries {
 #[inline(never)]
 unsafe fn copy(from: u32, from_stride: u32, to: u32, to_stride: u32, len: u32) {
     let pool = run::pool();
-    // SAFETY: each call below names words of those entries, or the rest of the last one's granule.
+    // SAFETY: each call below names words of those entries.
     let words = |at, len| unsafe { Words::new(pool.at(at), len) };
     if from_stride == to_stride {
         // A granule's loads go out together: one lane's copy is bound by their latency.
         for base in (0..len * to_stride).step_by(GRANULE_WORDS as usize) {
-            let mut granule = [Word::uninit(); GRANULE_WORDS as usize];
-            words(from + base, GRANULE_WORDS).read(|index, word| granule[index as usize] = word);
-            words(to + base, GRANULE_WORDS).write(|index| Some(granule[index as usize]));
+            let (from, to) = (pool.at(from + base), pool.at(to + base));
+            // SAFETY: both granules are the caller's, and are aligned.
+            unsafe {
+                let quads = [from.read_quad(), from.at(4).read_quad(), from.at(8).read_quad(), from.at(12).read_quad()];
+                (0..4).for_each(|quad| to.at(4 * quad).write_quad(quads[quad as usize]));
+            }
         }
     } else {
         for entry in 0..len {
@@ -103,15 +110,36 @@ impl<'a, R: Data, M: Mode> Group<'a, R, M> {
     pub fn spawn<T: Task<Output = R, Mode = M> + 'a>(&mut self, call: Call<T>) {
         let path = look_up_path::<T>(call.queue);
         let entries = &mut self.entries;
-        let stride = 1 + const { words_of::<T>() }.max(const { words_of::<R>() });
-        if stride > entries.stride || (entries.len + 1) * entries.stride > entries.block.class().words() {
+        let stride = const { stride_for(1 + words_of::<T>()) }.max(const { stride_for(1 + words_of::<R>()) });
+        if entries.stride == 0 {
+            // Its size is a constant, which saves most of the allocator's arithmetic.
+            let block = Owned::new(FIRST_GROUP_ENTRIES * u64::from(stride));
+            core::mem::forget(core::mem::replace(entries, Entries { block, len: 0, stride }));
+        } else if stride > entries.stride || (entries.len + 1) * entries.stride > entries.block.class().words() {
+            core::hint::cold_path();
             entries.grow(stride.max(entries.stride));
         }
         let (pool, entry) = (run::pool(), entries.block.at() + entries.len * entries.stride);
-        // SAFETY: the group's block now has room for one more entry, of a path and these arguments.
+        let (words, mut arguments) = (const { 1 + words_of::<T>() }, Value::EMPTY);
+        arguments.put(call.task);
+        let word = |index: u32| {
+            if index == 0 { Word::new(path) } else { *arguments.0.get(index as usize - 1).unwrap_or(&Word::uninit()) }
+        };
+        // SAFETY: the group's block now has room for one more entry, of a path and these arguments. One of more than two
+        // words is aligned and padded to whole fours.
         unsafe {
-            Number::new(pool.at(entry)).set(path);
-            Value::send(call.task, Words::new(pool.at(entry + 1), const { words_of::<T>() }));
+            if words <= 2 {
+                Words::new(pool.at(entry), words).write(|index| Some(word(index)));
+            } else {
+                for first in (0..words).step_by(4) {
+                    pool.at(entry).at(first).write_quad([
+                        word(first),
+                        word(first + 1),
+                        word(first + 2),
+                        word(first + 3),
+                    ]);
+                }
+            }
         }
         entries.len += 1;
     }

@@ -67,7 +67,8 @@ macro_rules! joins {
 joins! {
     /// Spawns two children and waits for both. Awaiting it gives their results.
     ///
-    /// The children may run in either order, or at once. This is the cheapest wait.
+    /// A worker takes up the first child first, as a sequential program would, but the two may run at once.
+    /// This is the cheapest wait.
     ///
     /// ```
     /// use gtap_kernels::{join, task};

@@ -1,10 +1,11 @@
 //! The newest entries of the walk that a worker is running: a short stack for each lane.
 
 use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
 
 use crate::abi::LANES;
 use crate::sys::{self, Address, Lane, Local, Mask, Number, PerLane, Word, invariant};
-use crate::task::Entry;
+use crate::task::{Children, Entry};
 
 /// Each lane pushes and pops only its own stack, so a step needs no vote or barrier. A stack is a ring, so
 /// that its oldest entry, which holds its largest subtree, can leave too.
@@ -18,7 +19,7 @@ pub struct LaneStacks<I> {
     entries: PhantomData<I>,
 }
 
-impl<I: Iterator> LaneStacks<I> {
+impl<I: Children> LaneStacks<I> {
     pub const DEPTH: u32 = Entry::<I>::DEPTH;
 
     /// # Safety
@@ -101,6 +102,70 @@ impl<I: Iterator> LaneStacks<I> {
         sys::ballot(|lane| self.len(lane) > kept)
     }
 
+    /// The lanes whose only entry can be divided.
+    #[inline(always)]
+    fn divisible(&self) -> Mask {
+        sys::ballot(|lane| {
+            let place = Self::place(lane, self.oldest[lane]);
+            // SAFETY: the place holds an entry, whose copy is only looked at.
+            self.len(lane) == 1
+                && ManuallyDrop::new(unsafe { Entry::<I>::from_quads(|quad| self.read(place, quad)) }).places() > 1
+        })
+    }
+
+    /// Has each lane whose only entry can be divided make two of it, with the later children in the older; if
+    /// there are at `least` that many such lanes.
+    #[inline(always)]
+    pub fn halve(&mut self, least: u32) {
+        let lanes = self.divisible();
+        sys::among(if lanes.count_ones() < least { 0 } else { lanes }, |lane| {
+            // SAFETY: the stack has one entry, which has several places, and room for two.
+            unsafe {
+                let mut earlier = self.pop(lane);
+                let mut later = core::ptr::read(&earlier);
+                earlier.keep_part(0, 1);
+                later.keep_part(1, 1);
+                self.push(lane, later);
+                self.push(lane, earlier);
+            }
+        });
+    }
+
+    /// Has the `idle` lanes take parts of the other lanes' only entries, and says whether there were any to divide.
+    #[inline(always)]
+    pub fn divide(&mut self, idle: Mask) -> bool {
+        let (givers, start) = (self.divisible(), self.start);
+        if givers == 0 {
+            return false;
+        }
+        // Each of `count` givers keeps the first part, and has a taker for every other.
+        let count = givers.count_ones().min(idle.count_ones());
+        let log = (1..=LANES.ilog2()).map(|log| u32::from((count << log) - count <= idle.count_ones())).sum::<u32>();
+        // SAFETY: the stacks start with a word for each rank, and a taker reads only one that a giver wrote.
+        let offer = |rank: u32| unsafe { Number::new(start.at(rank)) };
+        sys::among(givers, |lane| offer(lane.rank(givers)).set(Self::place(lane, self.oldest[lane])));
+        sys::sync();
+        let mut parts = PerLane::uninit();
+        let lanes = sys::ballot(|lane| {
+            let (giver, part) = match lane.is_in(idle) {
+                true => (lane.rank(idle) % count.max(1), 1 + lane.rank(idle) / count.max(1)),
+                false => (lane.rank(givers), 0),
+            };
+            lane.is_in(idle | givers) && giver < count && part >> log == 0 && {
+                let place = offer(giver).get();
+                // SAFETY: the place holds an entry with several places. Each of its parts goes to one lane.
+                unsafe { parts[lane].write(Entry::<I>::from_quads(|quad| self.read(place, quad))).keep_part(part, log) }
+            }
+        });
+        sys::sync();
+        sys::among(lanes, |lane| {
+            self.next[lane] = self.oldest[lane];
+            // SAFETY: the lane has made a part, which takes the place of the whole if it had that.
+            unsafe { self.push(lane, parts[lane].assume_init_read()) };
+        });
+        true
+    }
+
     /// Has lanes with no entry each take the oldest of a lane that has many, and gives those that still have none.
     #[inline(always)]
     pub fn even_out(&mut self) -> Mask {
@@ -114,24 +179,41 @@ impl<I: Iterator> LaneStacks<I> {
                 let longer = self.longer_than(kept);
                 givers = if longer.count_ones() >= idle.count_ones() { longer } else { givers };
             }
-            let (pairs, start) = (idle.count_ones().min(givers.count_ones()), self.start);
-            // SAFETY: the stacks start with a word for each rank, and a taker reads only one that a giver wrote.
-            let offer = |rank: u32| unsafe { Number::new(start.at(rank)) };
-            sys::among(givers, |lane| {
-                if lane.rank(givers) < pairs {
-                    offer(lane.rank(givers)).set(Self::place(lane, self.oldest[lane]));
-                    self.oldest[lane] = self.oldest[lane].wrapping_add(1);
-                }
-            });
-            sys::sync();
-            sys::among(idle, |lane| {
-                if lane.rank(idle) < pairs {
-                    let place = offer(lane.rank(idle)).get();
-                    // SAFETY: that place's entry has left its stack for this lane alone, whose own stack is empty.
-                    unsafe { self.push(lane, Entry::from_quads(|quad| self.read(place, quad))) };
-                }
-            });
-            sys::sync();
+            self.hand_over(givers, idle);
         }
+    }
+
+    /// Has each of the `idle` lanes take the oldest entry of one of the `givers`, as far as both go.
+    #[inline(always)]
+    fn hand_over(&mut self, givers: Mask, idle: Mask) {
+        let (pairs, start) = (idle.count_ones().min(givers.count_ones()), self.start);
+        // SAFETY: the stacks start with a word for each rank, and a taker reads only one that a giver wrote.
+        let offer = |rank: u32| unsafe { Number::new(start.at(rank)) };
+        sys::among(givers, |lane| {
+            if lane.rank(givers) < pairs {
+                offer(lane.rank(givers)).set(Self::place(lane, self.oldest[lane]));
+                self.oldest[lane] = self.oldest[lane].wrapping_add(1);
+            }
+        });
+        sys::sync();
+        sys::among(idle, |lane| {
+            if lane.rank(idle) < pairs {
+                let place = offer(lane.rank(idle)).get();
+                // SAFETY: that place's entry has left its stack for this lane alone, whose own stack is empty.
+                unsafe { self.push(lane, Entry::from_quads(|quad| self.read(place, quad))) };
+            }
+        });
+        sys::sync();
+    }
+
+    /// Has lanes that are not `busy` and have no entry take the last entries of those that are, and says whether any did.
+    #[inline(always)]
+    pub fn pass_on(&mut self, busy: Mask) -> bool {
+        let holders = self.longer_than(0);
+        let (givers, idle) = (holders & busy, !(holders | busy));
+        if givers != 0 && idle != 0 {
+            self.hand_over(givers, idle);
+        }
+        givers != 0 && idle != 0
     }
 }

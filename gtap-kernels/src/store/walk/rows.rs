@@ -8,7 +8,7 @@ use crate::run::{Context, Ended};
 use crate::store::link::{Link, Parent};
 use crate::store::stacks::Stacks;
 use crate::sys::{self, Address, Global, Mask, Numbers, PerLane, Word};
-use crate::task::{Entry, Tasks, Walk};
+use crate::task::{Children, Entry, Tasks, Walk};
 
 /// The words of a row: its neighbours, its entries now and when it was made, then what a task needs to take it
 /// up: the shared walk, and the path and link of its task. The entries follow.
@@ -43,7 +43,7 @@ pub struct Rows<I> {
     entries: PhantomData<I>,
 }
 
-impl<I: Iterator> Rows<I> {
+impl<I: Children> Rows<I> {
     const WORDS: u32 = 4 * Entry::<I>::QUADS;
 
     /// # Safety

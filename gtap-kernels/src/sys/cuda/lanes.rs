@@ -105,6 +105,14 @@ impl Subset {
         }
     }
 
+    /// Runs `f` on these lanes.
+    #[inline(always)]
+    pub fn each(self, mut f: impl FnMut(Lane)) {
+        if self.0 {
+            f(this_lane());
+        }
+    }
+
     /// Runs `f` on these lanes, and gives those on which it holds.
     #[inline(always)]
     pub fn filter(self, mut f: impl FnMut(Lane) -> bool) -> Self {

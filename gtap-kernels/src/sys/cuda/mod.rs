@@ -42,8 +42,16 @@ pub const LANES_IN_STEP: bool = true;
 #[inline(always)]
 pub fn ticks() -> u32 {
     let value;
+    // The whole counter is much quicker to read than its low half, which ptxas would choose if the top bit had no use.
     // SAFETY: reading a special register has no effect.
-    unsafe { asm!("mov.u32 {}, %clock;", out(reg32) value, options(nomem, nostack)) };
+    unsafe {
+        asm!(
+            "{{ .reg .b64 all; .reg .b32 high; mov.u64 all, %clock64; mov.b64 {{{0}, high}}, all;",
+            "lop3.b32 {0}, {0}, high, 0x80000000, 0x78; }}",
+            out(reg32) value,
+            options(nomem, nostack),
+        )
+    };
     value
 }
 
@@ -103,7 +111,23 @@ pub fn in_task() -> bool {
     true
 }
 
-/// Reads the host's cancel flag.
+/// Writes a word of the host's.
+///
+/// # Safety
+/// The host keeps the word at `address` alive and mapped.
+#[inline(always)]
+pub unsafe fn write_host_flag(address: u64, value: u32) {
+    // SAFETY: it writes only that word, at the scope that the host reads it at.
+    unsafe { asm!("st.relaxed.sys.u32 [{}], {};", in(reg64) address, in(reg32) value, options(nostack)) };
+}
+
+/// Runs `f`, for which other threads may be waiting. Every thread of a GPU gets its turns.
+#[inline(always)]
+pub fn awaited<R>(f: impl FnOnce() -> R) -> R {
+    f()
+}
+
+/// Reads a word of the host's, such as its cancel flag.
 ///
 /// # Safety
 /// The host keeps the word at `address` alive and mapped.

@@ -86,6 +86,12 @@ impl Subset {
         (Self(yes), Self(crate::sys::lowest(count) & !yes))
     }
 
+    /// Runs `f` on these lanes.
+    #[inline(always)]
+    pub fn each(self, f: impl FnMut(Lane)) {
+        among(self.0, f);
+    }
+
     /// Runs `f` on these lanes, and gives those on which it holds.
     #[inline(always)]
     pub fn filter(self, mut f: impl FnMut(Lane) -> bool) -> Self {

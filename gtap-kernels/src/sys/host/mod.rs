@@ -163,7 +163,25 @@ pub fn in_task() -> bool {
     IDENTITY.get().is_some()
 }
 
-/// Reads the host's cancel flag. Relaxed, since the flag guards no data.
+/// Writes a word of the host's. Relaxed, since it guards no data.
+///
+/// # Safety
+/// The host keeps the word at `address` alive, and uses it atomically.
+pub unsafe fn write_host_flag(address: u64, value: u32) {
+    // SAFETY: the word is alive, and the host's accesses to it are atomic too.
+    unsafe { AtomicU32::from_ptr(address as *mut u32) }.store(value, Ordering::Relaxed);
+}
+
+/// Runs `f`, for which other threads may be waiting. A simulation cannot switch away from a block's threads, so in block
+/// mode it does not switch away from `f` either.
+pub fn awaited<R>(f: impl FnOnce() -> R) -> R {
+    let simulator = SIMULATOR.replace(SIMULATOR.get().filter(|_| block::threads() == 0));
+    let result = f();
+    SIMULATOR.set(simulator);
+    result
+}
+
+/// Reads a word of the host's, such as its cancel flag. Relaxed, since it guards no data.
 ///
 /// # Safety
 /// The host keeps the word at `address` alive, and writes it atomically.

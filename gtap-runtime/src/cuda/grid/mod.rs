@@ -4,8 +4,8 @@ use gtap_kernels::abi::registers::{ENOUGH_WARPS, REGISTERS};
 use gtap_kernels::abi::{Capacity, Shape};
 
 use crate::error::{Error, Result};
-use crate::settings::Config;
 use crate::settings::plan::{self, Geometry, Plan, WorkerLimit};
+use crate::settings::{Budget, Config};
 
 /// The device attribute for the shared memory that one block can opt in to.
 pub const MOST_SHARED_BYTES: u32 = 97;
@@ -18,12 +18,14 @@ const LIVE_BATCHES: u64 = 18;
 pub struct Limits {
     pub sms: u32,
     pub shared_bytes: u32,
+    pub memory_bytes: u64,
 }
 
 pub struct Fitter<'a> {
     pub config: &'a Config,
     pub shape: &'a Shape,
     pub limits: Limits,
+    pub budget: Budget,
     pub registers: u32,
     pub local_bytes: u32,
     /// The blocks of so many threads and bytes of shared memory that fit on a multiprocessor.
@@ -42,12 +44,12 @@ impl Fitter<'_> {
         }
         let sms = limits.sms - config.reserved_sms;
         let mut plan = if self.shape.is_block_mode() { self.blocks(sms) } else { self.warps(sms) }?;
-        plan.geometry.limited_by = self.limit(&plan, sms)?;
+        plan.geometry.limited_by = self.limit(&plan, sms);
         Ok(plan)
     }
 
     /// Why `plan` has no more workers on each multiprocessor.
-    fn limit(&self, &Plan { geometry, capacity, .. }: &Plan, sms: u32) -> Result<WorkerLimit> {
+    fn limit(&self, &Plan { geometry, capacity, .. }: &Plan, sms: u32) -> WorkerLimit {
         let (Self { config, shape, .. }, Geometry { block_size, shared_bytes, .. }) = (self, geometry);
         // The warps that fit, those that would with no shared memory, and the step to the next number of them.
         let (fit, bare, step) = if shape.is_block_mode() || config.block_size.is_some() {
@@ -58,11 +60,11 @@ impl Fitter<'_> {
             (self.most_warps(capacity), bare.unwrap_or(0), 1)
         };
         let wanted = match shape.is_block_mode() {
-            true => self.wanted_per_sm(2 * block_size, sms)?.saturating_mul(step),
+            true => self.wanted_per_sm(2 * block_size, sms).saturating_mul(step),
             false if config.block_size.is_some() => u32::MAX,
-            false => self.wanted_per_sm(32, sms)?,
+            false => self.wanted_per_sm(32, sms),
         };
-        Ok(match () {
+        match () {
             _ if config.workers.is_some() || wanted <= fit && config.workers_per_sm.is_some() => WorkerLimit::Setting,
             _ if wanted < fit => WorkerLimit::MemoryBudget,
             _ if fit < bare => WorkerLimit::SharedMemory,
@@ -71,14 +73,16 @@ impl Fitter<'_> {
                 WorkerLimit::Registers
             }
             _ => WorkerLimit::Hardware,
-        })
+        }
     }
 
     /// A grid of blocks with `per_block` workers, and how many of them a multiprocessor holds.
     fn grid(&self, capacity: Capacity, block_size: u32, per_block: u32, workers: u32) -> (Plan, u32) {
         let shared_bytes = plan::shared_bytes(self.config, self.shape, capacity, per_block);
-        let resident =
-            if shared_bytes <= self.limits.shared_bytes { (self.occupancy)(block_size, shared_bytes) } else { 0 };
+        let resident = match self.limits.shared_bytes / shared_bytes {
+            0 => 0,
+            room => (self.occupancy)(block_size, shared_bytes).min(room),
+        };
         let geometry = Geometry {
             workers,
             grid_size: workers / per_block,
@@ -89,7 +93,10 @@ impl Fitter<'_> {
             // `plan` finds it, for the grid that is chosen.
             limited_by: WorkerLimit::Hardware,
         };
-        (Plan { geometry, capacity, sms: Some(self.limits.sms - self.config.reserved_sms) }, resident)
+        (
+            Plan { geometry, capacity, budget: self.budget, sms: Some(self.limits.sms - self.config.reserved_sms) },
+            resident,
+        )
     }
 
     fn blocks(&self, sms: u32) -> Result<Plan> {
@@ -105,17 +112,17 @@ impl Fitter<'_> {
                 format!("at most {most} bytes for this program on this GPU"),
             ));
         }
-        match config.workers.unwrap_or(sms * resident.min(self.wanted_per_sm(2 * threads, sms)?).max(1)) {
+        match config.workers.unwrap_or(sms * resident.min(self.wanted_per_sm(2 * threads, sms)).max(1)) {
             workers if workers > sms * resident => Err(too_many(workers, sms * resident)),
             workers => Ok(self.grid(capacity, threads, 1, workers).0),
         }
     }
 
     /// The user's limit; or the most workers whose large futures, `futures` to a batch, would fit in the budget.
-    fn wanted_per_sm(&self, futures: u32, sms: u32) -> Result<u32> {
+    fn wanted_per_sm(&self, futures: u32, sms: u32) -> u32 {
         let batch_bytes = u64::from(4 * self.shape.pooled_words * futures).next_power_of_two();
-        let affordable = self.config.budget()? / (LIVE_BATCHES * batch_bytes) / u64::from(sms);
-        Ok(self.config.workers_per_sm.unwrap_or(affordable.min(u32::MAX.into()) as u32))
+        let affordable = self.budget.most / (LIVE_BATCHES * batch_bytes) / u64::from(sms);
+        self.config.workers_per_sm.unwrap_or(affordable.min(u32::MAX.into()) as u32)
     }
 
     /// The most warps that fit in one block.
@@ -142,7 +149,7 @@ impl Fitter<'_> {
         }
         // A multiprocessor has four schedulers, so warps come in fours where they can.
         let workers = config.workers.unwrap_or({
-            let warps = most.min(self.wanted_per_sm(32, sms)?).max(1);
+            let warps = most.min(self.wanted_per_sm(32, sms)).max(1);
             sms * if warps > 8 { warps / 4 * 4 } else { warps }
         });
         // The smallest blocks that need no sharing spread the workers widest.
@@ -183,48 +190,4 @@ fn too_many(workers: u32, most: u32) -> Error {
 }
 
 #[cfg(test)]
-mod tests {
-    use gtap_kernels::{program, task};
-
-    use super::*;
-
-    #[task]
-    async fn chain(depth: u32) {
-        if depth > 0 {
-            chain(depth - 1).await;
-        }
-    }
-
-    program!(CHAIN: chain);
-
-    /// The warps on each multiprocessor of a GPU like an H100, and why.
-    fn fit(config: Config, shape: Shape, registers: u32) -> (u32, WorkerLimit) {
-        let limits = Limits { sms: 132, shared_bytes: 227 << 10 };
-        let occupancy = |threads: u32, bytes: u32| {
-            let warps = (REGISTERS / 4 / (32 * registers) * 4).min(64);
-            (warps * 32 / threads).min((228 << 10) / (bytes + 1024)).min(32)
-        };
-        let fitter =
-            Fitter { config: &config, shape: &shape, limits, registers, local_bytes: 0, occupancy: &occupancy };
-        let geometry = fitter.plan().unwrap().geometry;
-        (geometry.grid_size * geometry.block_size / 32 / limits.sms, geometry.limited_by)
-    }
-
-    #[test]
-    fn the_geometry_says_what_bounds_the_workers() {
-        let config = || Config::default().memory_budget(256 << 20);
-        let small = Shape { pooled_words: 0, spare_blocks: 0, ..CHAIN.parts.shape };
-        assert_eq!(fit(config(), small, 168), (12, WorkerLimit::Registers));
-        assert_eq!(fit(config(), Shape { future_words: 24, width: 2, ..small }, 64), (12, WorkerLimit::SharedMemory));
-        assert_eq!(fit(config(), Shape { pooled_words: 256, ..small }, 64), (3, WorkerLimit::MemoryBudget));
-        assert_eq!(fit(config().workers_per_sm(4), small, 64), (4, WorkerLimit::Setting));
-        assert_eq!(fit(config().workers(132), small, 64), (1, WorkerLimit::Setting));
-        assert_eq!(fit(config().tier(0, 0, 0), small, 32), (32, WorkerLimit::Hardware));
-
-        let blocks = Shape { block_mode: 1, batch: 1, ..small };
-        assert_eq!(fit(config(), blocks, 64), (32, WorkerLimit::Registers));
-        assert_eq!(fit(config().block_scratch(100 << 10), blocks, 64), (8, WorkerLimit::SharedMemory));
-        assert_eq!(fit(config(), Shape { pooled_words: 32, ..blocks }, 64), (12, WorkerLimit::MemoryBudget));
-        assert_eq!(fit(config(), blocks, 24), (64, WorkerLimit::Hardware));
-    }
-}
+mod tests;
