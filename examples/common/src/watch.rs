@@ -14,9 +14,10 @@ const FIRST_SHOWN: Duration = Duration::from_secs(1);
 const SHOWN_EVERY: Duration = Duration::from_millis(250);
 
 pub fn watch<T>(runtime: &mut Runtime, interrupt: &Interrupt, runs: impl FnOnce(&mut Runtime) -> T) -> T {
-    let (monitor, canceller, workers) = (runtime.monitor(), runtime.canceller(), runtime.geometry().workers);
+    let (canceller, workers) = (runtime.canceller(), runtime.geometry().workers);
     // It is hidden unless stderr is a terminal.
     let line = if runtime.team().rank() == 0 { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+    let monitor = (!line.is_hidden()).then(|| runtime.monitor());
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
@@ -26,7 +27,7 @@ pub fn watch<T>(runtime: &mut Runtime, interrupt: &Interrupt, runs: impl FnOnce(
                 if interrupt.is_pressed() {
                     canceller.cancel();
                 }
-                if !line.is_hidden() && show_at <= Instant::now() {
+                if let Some(monitor) = monitor.as_ref().filter(|_| show_at <= Instant::now()) {
                     monitor.progress().inspect(|progress| line.set_message(describe(progress, workers)));
                     line.tick();
                     show_at = Instant::now() + SHOWN_EVERY;

@@ -51,3 +51,20 @@ fn gpu_walks_the_sample_trees() {
     }
     assert_eq!(runtime.run(count(Node::root(Tree::T1))).unwrap(), reference(Tree::T1));
 }
+
+#[cfg(feature = "gpu")]
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_is_shared_by_two_ranks() {
+    let rank = |team| {
+        let mut runtime = Runtime::in_team(UTS_WALK, Config::default().backend(Backend::Cuda), team).unwrap();
+        for tree in [Tree::T3, Tree::T1XL] {
+            let counts = runtime.run(count(Node::root(tree))).unwrap();
+            assert_eq!(Some([counts.nodes, counts.leaves, counts.depth]), tree.published(), "{tree:?}");
+        }
+        assert!(runtime.stats().unwrap().batches > 0, "a rank had no part in the walk");
+    };
+    std::thread::scope(|scope| {
+        gtap_runtime::Team::of_threads(2).into_iter().for_each(|team| _ = scope.spawn(move || rank(team)))
+    });
+}

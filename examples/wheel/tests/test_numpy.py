@@ -102,6 +102,11 @@ class Failures(unittest.TestCase):
         # Copies of a few points make the build short, and leave the search, which this watches.
         points[:] = np.floor(2 * points)
         returned = threading.Event()
+        if hasattr(os, "sched_setaffinity"):
+            # Many cores would end the search before a signal could reach it. The workers inherit this.
+            cores = os.sched_getaffinity(0)
+            self.addCleanup(os.sched_setaffinity, 0, cores)
+            os.sched_setaffinity(0, sorted(cores)[:2])
 
         def interrupt() -> None:
             # It sees a distance while the call lasts only if the GIL is released.

@@ -54,7 +54,7 @@ class Cpu(unittest.TestCase):
         nearest(self.points(500))
         with tempfile.TemporaryDirectory() as folder:
             profile = gtap_kdtree.export_profile(folder, overwrite=True) / "profile.json"
-            self.assertEqual(json.loads(profile.read_text())["backend"], self.device)
+            self.assertEqual(json.loads(profile.read_text())["gtap_rs"]["backend"], self.device)
 
     def test_a_refusal_names_the_argument(self) -> None:
         self.assertRaisesRegex(TypeError, "`points` has the dtype bfloat16", nearest, self.points(4).bfloat16())

@@ -131,9 +131,10 @@ fn a_group(on: Backend) {
     }
 }
 
+/// `detach` is part of its task, and takes a GPU some microseconds, so these tasks are longer.
 fn detached_tasks(on: Backend) {
-    for run in assert_measures(on, thread::PROGRAM, || thread::scatter(10), [2047, 11]) {
-        assert_legs(&run, "scatter", [0, 11]);
+    for run in assert_measures(on, thread::PROGRAM, || thread::scatter(10, 8), [2047 * 8, 11 * 8]) {
+        assert_legs(&run, "scatter", [0, 11 * 8]);
     }
 }
 
@@ -171,7 +172,7 @@ fn a_run_that_does_not_measure_has_no_span(on: Backend) {
 #[test]
 fn a_run_that_ends_early_has_no_span_and_leaves_none_to_the_next() {
     let mut runtime = Runtime::new(thread::PROGRAM, config(Backend::Cpu).timeout(Duration::from_secs(1))).unwrap();
-    assert!(matches!(runtime.run(thread::scatter(30)), Err(Error::TimedOut { .. })));
+    assert!(matches!(runtime.run(thread::scatter(30, 1)), Err(Error::TimedOut { .. })));
     assert_eq!(runtime.profile().unwrap().runs[0].critical_path, None);
     runtime.run(thread::chain(1)).unwrap();
     assert_near("the span", path(&runtime.profile().unwrap().runs[0]).length_ns, 6);

@@ -68,7 +68,7 @@ pub struct Usage {
     pub workers: u32,
     pub registers: Option<u32>,
     pub shared_bytes_per_block: u32,
-    /// The task memory that the run touched, and the budget.
+    /// The task memory that the run touched, and all that its runtime held.
     pub used_bytes: u64,
     pub runtime_bytes: u64,
     pub tasks: u64,

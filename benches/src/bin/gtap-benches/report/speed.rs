@@ -55,10 +55,10 @@ pub fn memory(results: &Results) -> String {
     let usages = results.rows.iter().filter_map(|row| Some((&row.workload, row.measured()?.usage.as_ref()?)));
     let Some((workload, most)) = usages.max_by_key(|(_, usage)| usage.used_bytes) else { return String::new() };
     format!(
-        "Task memory: the budget is {:.0} MiB, and {workload} touched the most, {:.1} MiB. \
+        "Task memory: {workload} touched the most, {:.1} MiB of the {:.0} that its runtime held. \
          {GTAP_MEMORY}.\n",
-        mebibytes(most.runtime_bytes),
         mebibytes(most.used_bytes),
+        mebibytes(most.runtime_bytes),
     )
 }
 

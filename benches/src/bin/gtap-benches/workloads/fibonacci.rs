@@ -1,5 +1,7 @@
 //! Fibonacci, which measures the scheduler alone: on the GPU, on the CPU back end, and as it scales.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use example_common::check;
 use fib::{FIB, FIB_WITH_CUTOFF, fib, fib_with_cutoff, reference};
@@ -8,7 +10,7 @@ use gtap_runtime::{Backend, Config, Runtime};
 use crate::baselines::cpu;
 use crate::bench::{Bench, Rig};
 use crate::results::Series;
-use crate::timing::{launches, on_the_host};
+use crate::timing::{launches, on_the_host, repeat};
 
 /// The scaling series' workers, in 32nds of the full grid.
 const SHARES_OF_THE_GRID: [u32; 8] = [1, 2, 4, 8, 16, 24, 28, 32];
@@ -32,6 +34,14 @@ pub fn rows(rig: &Rig) -> Vec<Bench> {
     let (n, name) = (sizes[0], format!("fib-{}", sizes[0]));
     rows.extend([
         to_host("fib-2-to-host", config(), 2),
+        // The suite keeps a context alive. `CUDA_CACHE_DISABLE=1` makes this the time of a first load.
+        Bench::baseline("fib-2-to-host", "Runtime::new", |rig| {
+            repeat(|| {
+                let start = Instant::now();
+                let _runtime = Runtime::new(FIB, rig.settings.config())?;
+                Ok(start.elapsed())
+            })
+        }),
         Bench::gtap(&format!("{name}-cutoff-14-queues-3"), (FIB_WITH_CUTOFF, config()), move |runtime| {
             launches(runtime, |runtime| check(runtime.run(fib_with_cutoff(n as u8, 14, 3))?, reference(n)))
         }),

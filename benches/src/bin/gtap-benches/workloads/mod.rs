@@ -4,6 +4,7 @@ mod bounded;
 mod dual_trees;
 mod fibonacci;
 pub mod graphs;
+mod long_runs;
 mod searches;
 mod sorts;
 mod stress;
@@ -21,6 +22,7 @@ pub fn all(rig: &Rig) -> Vec<Bench> {
         bounded::flow_shops,
         bounded::knapsack,
         dual_trees::rows,
+        long_runs::rows,
         stress::rows,
         graphs::rows,
         fibonacci::on_the_cpu,
