@@ -53,8 +53,10 @@ pub(super) fn allocate_uncached(class: Class) -> Chain {
         // SAFETY: they were the last of a heap, and are this lane's too.
         unsafe { merge::stock(core::mem::take(&mut taken), class) };
         let chain = search(class);
-        if chain != Chain::EMPTY || Context::current().has_ended() {
+        if chain != Chain::EMPTY {
             return chain;
+        } else if Context::current().has_ended() {
+            break;
         }
         if class.0 < HUGE_CLASS && heap().has(1 << class.0) {
             taken = heap().take(1 << class.0);
@@ -76,6 +78,7 @@ pub(super) fn allocate_uncached(class: Class) -> Chain {
             merge::turn().wait(|| unsafe { merge::gather() }, is_over);
         }
     }
+    // Even in a run that has ended, since this also tells the thread's block that it is leaving.
     run::out_of_memory(class.0);
     Chain::EMPTY
 }
