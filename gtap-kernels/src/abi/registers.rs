@@ -14,8 +14,8 @@ const WALKING_WARPS: u32 = 16;
 /// The threads that by default must fit together on a multiprocessor that has `shared_bytes` for a block.
 pub const fn default_threads(shape: &Shape, shared_bytes: u32) -> u32 {
     if shape.is_block_mode() {
-        // Block mode hides its barriers behind other blocks; this leaves each thread 64 registers.
-        return 1024;
+        // Block mode hides its barriers behind other blocks; this leaves each thread 72 registers.
+        return 896;
     }
     if shape.walk_words == 0 {
         return 32 * ENOUGH_WARPS;

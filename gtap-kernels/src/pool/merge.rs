@@ -1,7 +1,7 @@
 //! Finding a new heap: among the free blocks of all sizes, or else by making the pool larger.
 //!
-//! A kernel needs registers for its deepest chain of calls, on top of its own. So the steps here that are not inlined call
-//! nothing, and each finds its context anew.
+//! A kernel needs registers for its deepest chain of calls, on top of its own. So the steps here call nothing, keep their
+//! loops rolled, and each find their context anew.
 
 use core::ops::Range;
 
@@ -41,7 +41,7 @@ fn extent() -> impl Atomic<u32> {
 ///
 /// # Safety
 /// The caller owns them, and gives them up.
-#[inline(never)]
+#[inline(always)]
 pub(super) unsafe fn stock(mut granules: Range<u32>, largest: Class) {
     while !granules.is_empty() {
         sys::rolled();
@@ -81,7 +81,7 @@ unsafe fn mark_chain(mut chain: Chain, class: Class) {
 ///
 /// # Safety
 /// The caller has the turn or is helping.
-#[inline(never)]
+#[inline(always)]
 unsafe fn gather_cache() {
     // SAFETY: the cache gives each chain to this lane alone.
     cache::drain(|chain, class| unsafe { mark_chain(chain, class) });
@@ -91,7 +91,7 @@ unsafe fn gather_cache() {
 ///
 /// # Safety
 /// The caller has the turn or is helping.
-#[inline(never)]
+#[inline(always)]
 unsafe fn gather_lists() {
     let lists = |class| Lists { context: Context::current(), class: Class(class) };
     loop {
@@ -126,7 +126,7 @@ pub(super) unsafe fn gather() {
 ///
 /// # Safety
 /// The caller has the turn and no helpers.
-#[inline(never)]
+#[inline(always)]
 unsafe fn next_run(class: Class) -> Range<u32> {
     let place = || Context::current().control(control::MAP_PLACE);
     let (mut at, end) = (place().load(), extent().load());
@@ -150,7 +150,7 @@ unsafe fn next_run(class: Class) -> Range<u32> {
 ///
 /// # Safety
 /// The caller has the turn and no helpers.
-#[inline(never)]
+#[inline(always)]
 unsafe fn extend(growth: Option<Class>) {
     let old = extent().load();
     let new = old.max(match growth {

@@ -103,6 +103,8 @@ pub fn register_limit(config: &Config, shape: &Shape, most_shared_bytes: u32) ->
     use gtap_kernels::abi::registers;
 
     let (block, by_default) = (block_threads(config, shape), registers::default_threads(shape, most_shared_bytes));
+    // Blocks that do not fill the default exactly would lose a whole one of their few to it.
+    let by_default = if shape.is_block_mode() && !by_default.is_multiple_of(block) { 1024 } else { by_default };
     let wanted = config.workers_per_sm.map_or(by_default, |workers| (workers * block.max(32)).min(2048));
     registers::limit(wanted.max(block).max(config.block_size.unwrap_or(32)))
 }

@@ -13,6 +13,8 @@ pub const MOST_SHARED_BYTES: u32 = 97;
 const SHALLOW: u32 = 2;
 /// About how many batches of frames a worker has alive, in its tier or not, on its way down a tree.
 const LIVE_BATCHES: u64 = 18;
+/// The warps on a multiprocessor for which a pool is meant to grow. More such large futures only crowd the cache.
+const WARPS_WORTH_GROWING: u64 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -121,7 +123,9 @@ impl Fitter<'_> {
     /// The user's limit; or the most workers whose large futures, `futures` to a batch, would fit in the budget.
     fn wanted_per_sm(&self, futures: u32, sms: u32) -> u32 {
         let batch_bytes = u64::from(4 * self.shape.pooled_words * futures).next_power_of_two();
-        let affordable = self.budget.most / (LIVE_BATCHES * batch_bytes) / u64::from(sms);
+        let [first, most] =
+            [self.budget.first, self.budget.most].map(|bytes| bytes / (LIVE_BATCHES * batch_bytes) / u64::from(sms));
+        let affordable = if self.shape.is_block_mode() { most } else { most.min(first.max(WARPS_WORTH_GROWING)) };
         self.config.workers_per_sm.unwrap_or(affordable.min(u32::MAX.into()) as u32)
     }
 

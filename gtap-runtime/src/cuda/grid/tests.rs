@@ -58,9 +58,10 @@ fn the_geometry_says_what_bounds_the_workers() {
 }
 
 #[test]
-fn with_no_budget_large_futures_keep_their_warps() {
+fn with_no_budget_large_futures_keep_most_of_their_warps() {
     let shape = Shape { pooled_words: 256, spare_blocks: 32, ..CHAIN.parts.shape };
-    assert_eq!(fit(Config::default(), shape, 168), (12, WorkerLimit::Registers));
+    assert_eq!(fit(Config::default(), shape, 168), (8, WorkerLimit::MemoryBudget));
+    assert_eq!(fit(Config::default().memory_budget(2 << 30), shape, 168), (12, WorkerLimit::Registers));
 }
 
 /// The shapes are those of the examples' kernels.
