@@ -220,7 +220,7 @@ impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
                     #[inline(always)]
                     |lane| unsafe { Frontier::of(self.context.afresh()).keep(nodes[lane].assume_init_ref()) },
                 );
-                return self.timing.note_step();
+                return self.timing.note_step(made);
             }
         }
         self.lanes_were_idle = false;
@@ -273,7 +273,7 @@ impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
                 }
             },
         );
-        self.timing.note_step();
+        self.timing.note_step(made);
     }
 
     /// Whether every lane is alive, has room for another entry, and says that it `may_go_on`; and has an entry, unless

@@ -1,7 +1,7 @@
 //! The recorder's methods, doing nothing.
 
 use crate::run::Context;
-use crate::sys::{Lane, Mask};
+use crate::sys::{Lane, Mask, Subset};
 use crate::task::{Batch, State};
 
 pub struct Recorder;
@@ -13,7 +13,7 @@ impl WalkTiming {
     #[inline(always)]
     pub fn note_visit(&mut self, _: Lane) {}
     #[inline(always)]
-    pub fn note_step(&mut self) {}
+    pub fn note_step(&mut self, _: Subset) {}
     #[inline(always)]
     pub fn note_idle(&mut self, _: Mask) {}
 }

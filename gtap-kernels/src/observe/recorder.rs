@@ -9,7 +9,7 @@ use crate::abi::profile::{Header, Interval, IntervalFields, Totals, WHOLE_LANE};
 use crate::abi::span::STEP_SHIFT;
 use crate::abi::{LANES, word_of, worker};
 use crate::run::{Context, Count, Statistics, setting64};
-use crate::sys::{self, Address, Global, Lane, Mask, Numbers, PerLane};
+use crate::sys::{self, Address, Global, Lane, Mask, Numbers, PerLane, Subset};
 use crate::task::{Batch, State};
 use crate::tuning::{MOST_TICKS_IN_2_NS, STARVED_LANES, WORTH_SUMMING_NS};
 
@@ -56,9 +56,10 @@ impl WalkTiming {
         self.visits[lane] += 1;
     }
 
+    /// Those lanes visited a node. A step with none, such as a piece's first, takes no time and is not counted.
     #[inline(always)]
-    pub fn note_step(&mut self) {
-        self.steps += 1;
+    pub fn note_step(&mut self, lanes: Subset) {
+        self.steps += u64::from(lanes.mask() != 0);
     }
 
     /// Those lanes found no entry after the last step.

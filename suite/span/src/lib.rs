@@ -68,14 +68,14 @@ pub mod thread {
         group.taskwait().await;
     }
 
-    /// A binary tree of tasks that nobody waits for. Each spends its units after it has spawned.
+    /// A binary tree of tasks that nobody waits for. Each spends its unit after it has spawned.
     #[task]
-    pub async fn scatter(depth: u32, units: u32) {
+    pub async fn scatter(depth: u32) {
         if depth > 0 {
-            detach(scatter(depth - 1, units));
-            detach(scatter(depth - 1, units));
+            detach(scatter(depth - 1));
+            detach(scatter(depth - 1));
         }
-        spend(units);
+        spend(1);
     }
 
     /// A unit a node, in a full tree with `width` children a node. The leaves detach a task if `scatters`.
@@ -83,7 +83,7 @@ pub mod thread {
     pub fn tree(depth: u32, _nodes: &mut u64, width: u32, scatters: bool) -> impl Iterator<Item = u32> {
         spend(1);
         if scatters && depth == 0 {
-            detach(scatter(9, 1));
+            detach(scatter(9));
         }
         (0..if depth > 0 { width } else { 0 }).map(move |_| depth - 1)
     }

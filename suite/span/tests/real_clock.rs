@@ -16,6 +16,6 @@ fn the_span_is_within_the_runs_time() {
     check(&runtime, 1500);
     runtime.run(thread::phases(30, 500, 10)).unwrap();
     check(&runtime, 41);
-    runtime.run(thread::scatter(8, 1)).unwrap();
+    runtime.run(thread::scatter(8)).unwrap();
     check(&runtime, 9);
 }

@@ -117,24 +117,32 @@ fn a_loop(on: Backend) {
     assert_measures(on, thread::PROGRAM, || thread::phases(3, 0, 4), [7, 7]);
 }
 
-/// Lanes that take different branches hold each other up on a GPU, so there its figures are only lower bounds.
+/// Lanes that take different branches hold each other up on a GPU, so there such a program's figures are only lower bounds.
+#[track_caller]
+fn assert_at_least<T: Task>(root: Call<T>, units: [u32; 2]) {
+    let run = profile(thread::PROGRAM, config(Backend::Cuda), root).runs.remove(0);
+    let (CriticalPath { work_ns, length_ns, .. }, [work, span]) =
+        (path(&run), units.map(|units| u64::from(units) * UNIT_NS * 9 / 10));
+    assert!(*work_ns >= work, "{work_ns}");
+    assert!((span..=run.kernel_span_ns.unwrap()).contains(length_ns), "{length_ns}");
+}
+
 fn a_group(on: Backend) {
     let (count, work) = (100, 3 * 100 * 101 / 2);
     if on == Backend::Cuda {
-        let run = profile(thread::PROGRAM, config(on), thread::chains(count)).runs.remove(0);
-        let CriticalPath { work_ns, length_ns, .. } = *path(&run);
-        assert!(work_ns >= u64::from(work) * UNIT_NS * 9 / 10, "{work_ns}");
-        return assert!((3 * u64::from(count) * UNIT_NS * 9 / 10..=run.kernel_span_ns.unwrap()).contains(&length_ns));
+        return assert_at_least(thread::chains(count), [work, 3 * count]);
     }
     for run in assert_measures(on, thread::PROGRAM, || thread::chains(count), [work, 3 * count]) {
         assert_legs(&run, "chain", [count - 1, 2 * count + 1]);
     }
 }
 
-/// `detach` is part of its task, and takes a GPU some microseconds, so these tasks are longer.
 fn detached_tasks(on: Backend) {
-    for run in assert_measures(on, thread::PROGRAM, || thread::scatter(10, 8), [2047 * 8, 11 * 8]) {
-        assert_legs(&run, "scatter", [0, 11 * 8]);
+    if on == Backend::Cuda {
+        return assert_at_least(thread::scatter(10), [2047, 11]);
+    }
+    for run in assert_measures(on, thread::PROGRAM, || thread::scatter(10), [2047, 11]) {
+        assert_legs(&run, "scatter", [0, 11]);
     }
 }
 
@@ -172,7 +180,7 @@ fn a_run_that_does_not_measure_has_no_span(on: Backend) {
 #[test]
 fn a_run_that_ends_early_has_no_span_and_leaves_none_to_the_next() {
     let mut runtime = Runtime::new(thread::PROGRAM, config(Backend::Cpu).timeout(Duration::from_secs(1))).unwrap();
-    assert!(matches!(runtime.run(thread::scatter(30, 1)), Err(Error::TimedOut { .. })));
+    assert!(matches!(runtime.run(thread::scatter(30)), Err(Error::TimedOut { .. })));
     assert_eq!(runtime.profile().unwrap().runs[0].critical_path, None);
     runtime.run(thread::chain(1)).unwrap();
     assert_near("the span", path(&runtime.profile().unwrap().runs[0]).length_ns, 6);
