@@ -21,6 +21,8 @@ use crate::wait;
 
 /// What [`Runtime::enqueue`] asks of task memory.
 const TASK_MEMORY_ALIGNMENT: usize = 256;
+/// Small scratches share an array of this many bytes, since making one takes microseconds.
+const LEAST_SCRATCH_ARRAY: usize = 1 << 18;
 
 /// A call from Python, begun by [`PyProgram::call`]. It lends arrays to tasks as views, with no copy.
 ///
@@ -35,6 +37,8 @@ pub struct PyCall<'py> {
     arrays: RefCell<Vec<Array>>,
     /// Whether an array is not of the first one's library, and so not bound to its stream.
     is_mixed: Cell<bool>,
+    /// The address and length of what no scratch has taken of the last array that was made for one.
+    spare: Cell<(u64, usize)>,
 }
 
 struct First<'py> {
@@ -60,7 +64,14 @@ impl<'py> First<'py> {
 /// Arrays. An error about an argument has its `name`.
 impl<'py> PyCall<'py> {
     pub(crate) fn new(program: &'static PyProgram, py: Python<'py>) -> Self {
-        Self { program, py, first: OnceCell::new(), arrays: RefCell::default(), is_mixed: Cell::new(false) }
+        Self {
+            program,
+            py,
+            first: OnceCell::new(),
+            arrays: RefCell::default(),
+            is_mixed: Cell::new(false),
+            spare: Cell::new((0, 0)),
+        }
     }
 
     /// Lends an argument to tasks that read it.
@@ -69,7 +80,7 @@ impl<'py> PyCall<'py> {
     /// `TypeError` if it is no array, or of another dtype. `ValueError` if it has another shape, is not
     /// contiguous or aligned, is on another device than the first array, or overlaps an output.
     pub fn input<T: ArrayElement>(&self, name: &str, array: &Bound<'py, PyAny>) -> PyResult<View<'_, T>> {
-        Ok(self.lend(name, array, Access::Read)?.into_view())
+        Ok(self.lend(&Argument::new(name, array)?, Access::Read)?.into_view())
     }
 
     /// Lends an argument to tasks that read and write it.
@@ -77,7 +88,7 @@ impl<'py> PyCall<'py> {
     /// # Errors
     /// As for [`input`](Self::input), and `ValueError` if it is read-only or overlaps any other argument.
     pub fn output<T: ArrayElement>(&self, name: &str, array: &Bound<'py, PyAny>) -> PyResult<ViewMut<'_, T>> {
-        self.lend(name, array, Access::Write)
+        self.lend(&Argument::new(name, array)?, Access::Write)
     }
 
     /// A new array of `len` elements to return, and the view through which tasks fill it. Until then
@@ -91,7 +102,13 @@ impl<'py> PyCall<'py> {
         })?;
         let len = i64::try_from(len).map_err(|_| PyMemoryError::new_err("the array would be too large to allocate"))?;
         let array = first.library.empty(&first.object, &shape_of::<T>(len), &dtype_name(T::DTYPE))?;
-        let view = self.lend("a new array", &array, Access::Fill)?;
+        let (name, &First { library, device, .. }) = ("a new array", first);
+        let argument = match library {
+            // These put it where they are told to, and asking them takes microseconds.
+            Library::Torch | Library::CuPy => Argument { name, object: &array, library, device },
+            Library::Jax | Library::Other => Argument::new(name, &array)?,
+        };
+        let view = self.lend(&argument, Access::Fill)?;
         Ok((array, view))
     }
 
@@ -107,22 +124,19 @@ impl<'py> PyCall<'py> {
     }
 
     fn allocate(&self, bytes: usize, alignment: usize) -> PyResult<u64> {
-        let (_, view) = self.empty::<u8>(bytes.saturating_add(alignment))?;
-        let mut start = 0;
-        Encoder::write(&view, &mut [], &mut |address| start = address);
+        let ((mut start, mut len), needed) = (self.spare.get(), bytes.saturating_add(alignment));
+        if len < needed {
+            len = needed.max(LEAST_SCRATCH_ARRAY);
+            Encoder::write(&self.empty::<u8>(len)?.1, &mut [], &mut |address| start = address);
+        }
+        self.spare.set((start + needed as u64, len - needed));
         Ok(start.next_multiple_of(alignment as u64))
     }
 
-    fn lend<T: ArrayElement>(
-        &self,
-        name: &str,
-        object: &Bound<'py, PyAny>,
-        access: Access,
-    ) -> PyResult<ViewMut<'_, T>> {
-        let argument = Argument::new(name, object)?;
+    fn lend<T: ArrayElement>(&self, argument: &Argument<'_, 'py>, access: Access) -> PyResult<ViewMut<'_, T>> {
         let first = match self.first.get() {
             Some(first) => first,
-            None => First::new(&argument).map(|first| self.first.get_or_init(|| first))?,
+            None => First::new(argument).map(|first| self.first.get_or_init(|| first))?,
         };
         if argument.device != first.device {
             let (here, First { name, device, .. }) = (argument.device, first);

@@ -6,6 +6,7 @@ use dlpark::python::consumer::exchange::ExchangeApi;
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 /// The library that an array is from.
@@ -54,8 +55,10 @@ impl Library {
     pub fn empty<'py>(self, like: &Bound<'py, PyAny>, shape: &[i64], dtype: &str) -> PyResult<Bound<'py, PyAny>> {
         let py = like.py();
         let (shape, options) = ((PyTuple::new(py, shape)?,), PyDict::new(py));
+        // Importing it again would take as long as making the array.
+        static TORCH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let module = match self {
-            Self::Torch => py.import(intern!(py, "torch"))?.into_any(),
+            Self::Torch => TORCH.get_or_try_init(py, || py.import("torch").map(Into::into))?.bind(py).clone(),
             Self::CuPy => py.import(intern!(py, "cupy"))?.into_any(),
             Self::Jax | Self::Other => namespace(like)?,
         };

@@ -64,6 +64,8 @@ pub enum Command {
     Run {
         runnable: Arc<dyn Runnable>,
         cancel: u64,
+        #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+        is_timed: bool,
     },
 }
 

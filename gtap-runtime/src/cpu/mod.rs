@@ -109,7 +109,7 @@ unsafe fn execute(command: Command) -> io::Result<()> {
         match command {
             Command::Zero { address, bytes } => peek::unseen(|| (address as *mut u8).write_bytes(0, bytes)),
             Command::Copy { from, to, bytes } => peek::unseen(|| (to as *mut u8).copy_from(from as *const u8, bytes)),
-            Command::Run { runnable, cancel } => {
+            Command::Run { runnable, cancel, .. } => {
                 return (&*runnable as &dyn Any).downcast_ref::<CpuRun>().map_or(Ok(()), |run| run.run(cancel));
             }
         }

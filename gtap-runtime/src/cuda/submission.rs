@@ -21,7 +21,7 @@ const SPIN: Duration = Duration::from_millis(1);
 pub struct Submission {
     context: Arc<Context>,
     done: Handle,
-    /// The timed events before and after the run.
+    /// The timed events before and after the run, if it is timed.
     around_run: [Handle; 2],
     /// The run, if there is one, which keeps its module loaded.
     run: Option<(RunId, Arc<dyn Runnable>)>,
@@ -58,7 +58,7 @@ pub unsafe fn issue(command: &Command, stream: Handle) -> Result<()> {
             Command::Zero { bytes: 0, .. } | Command::Copy { bytes: 0, .. } => Ok(()),
             Command::Zero { address, bytes } => call!(cuMemsetD8Async(address, 0, bytes, stream)),
             Command::Copy { from, to, bytes } => call!(cuMemcpyAsync(to, from, bytes, stream)),
-            Command::Run { ref runnable, cancel } => run::start(&**runnable, cancel, stream),
+            Command::Run { ref runnable, cancel, .. } => run::start(&**runnable, cancel, stream),
         }
     }
 }
@@ -98,6 +98,8 @@ impl Submission {
             for command in commands {
                 if let Command::Run { runnable, .. } = command {
                     self.run = Some((self.context.frees.begin_run(), runnable.clone()));
+                }
+                if let Command::Run { is_timed: true, .. } = command {
                     record(&mut self.around_run[0], stream, 0)?;
                     issue(command, stream)?;
                     record(&mut self.around_run[1], stream, 0)?;
@@ -137,8 +139,8 @@ impl Fence for Submission {
     }
 
     fn device_time(&self) -> Option<Duration> {
-        let [start, end] = self.run.as_ref().map(|_| self.around_run)?;
-        // SAFETY: with a run, both events are live.
+        let [start, end] = Some(self.around_run).filter(|events| !events.contains(&0))?;
+        // SAFETY: both events have been made, and so are live.
         let milliseconds: f32 = self.context.with(|| unsafe { get!(cuEventElapsedTime(start, end)) }).ok()?;
         Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).ok()
     }

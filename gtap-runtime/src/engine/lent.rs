@@ -56,7 +56,7 @@ impl Engine {
     pub unsafe fn add_to_capture(&self, prepared: &Prepared, stream: &Stream<'_>) -> Result<ReplayReport> {
         let report = ReplayReport(self.slots.take(&self.device)?);
         let commands = [
-            Command::Run { runnable: prepared.runnable.clone(), cancel: self.settings.cancel },
+            Command::Run { runnable: prepared.runnable.clone(), cancel: self.settings.cancel, is_timed: false },
             Command::Copy { from: prepared.launch.settings.pool, to: report.0.address, bytes: size_of::<Report>() },
         ];
         // SAFETY: the slot is aligned, and nothing else has it yet. The commands touch only it, the run's own

@@ -188,8 +188,10 @@ impl Engine {
         allocations.push(&self.pool);
         #[cfg(feature = "profiling")]
         allocations.push(&self.recording);
+        // A run in lent memory is one of its caller's kernels, which are many and short.
+        let is_timed = cfg!(feature = "profiling") || prepared.launch.settings.pool == self.settings.pool;
         let mut commands = vec![
-            Command::Run { runnable: prepared.runnable.clone(), cancel: flag.address() },
+            Command::Run { runnable: prepared.runnable.clone(), cancel: flag.address(), is_timed },
             Command::Copy { from: prepared.launch.settings.pool, to: slot.address, bytes: size_of::<Report>() },
         ];
         if let Some([before, after]) = prepared.slice.as_ref().map(|slot| slot.copies(self)) {

@@ -34,7 +34,8 @@ pub struct Stats {
     pub used_bytes: u64,
     /// From the call that started the run until the host saw it end.
     pub host_time: Duration,
-    /// Between CUDA events around the launch and the reset before it. `None` on the CPU.
+    /// Between CUDA events around the launch and the reset before it. `None` on the CPU, and without
+    /// `profiling` for a run in lent task memory.
     pub event_time: Option<Duration>,
     /// On the device's clock, from the first worker's start until the last task ended.
     pub kernel_span: Duration,
