@@ -17,8 +17,6 @@ program!(CHAIN: chain);
 type Card = (Limits, u32);
 
 const H100: Card = (Limits { sms: 132, shared_bytes: 227 << 10, memory_bytes: 80 << 30 }, 64);
-const RTX_3060: Card = (Limits { sms: 28, shared_bytes: 99 << 10, memory_bytes: 12 << 30 }, 48);
-const T4: Card = (Limits { sms: 40, shared_bytes: 64 << 10, memory_bytes: 15 << 30 }, 32);
 
 /// The warps on each multiprocessor of that card, and why.
 fn fit_on((limits, most_warps): Card, config: Config, shape: Shape, registers: u32) -> (u32, WorkerLimit) {
@@ -68,6 +66,9 @@ fn with_no_budget_large_futures_keep_most_of_their_warps() {
 #[cfg(not(feature = "profiling"))]
 #[test]
 fn small_gpus_get_the_warps_that_their_shared_memory_holds() {
+    const RTX_3060: Card = (Limits { sms: 28, shared_bytes: 99 << 10, memory_bytes: 12 << 30 }, 48);
+    const T4: Card = (Limits { sms: 40, shared_bytes: 64 << 10, memory_bytes: 15 << 30 }, 32);
+
     let fib = Shape { width: 2, link_words: 1, pooled_words: 0, spare_blocks: 0, future_words: 5, ..CHAIN.parts.shape };
     let cilksort =
         Shape { tasks: 2, paths: 2, width: 4, argument_words: 14, all_argument_words: 22, future_words: 18, ..fib };
