@@ -3,8 +3,8 @@
 #![allow(unused, reason = "what is used depends on the seeds")]
 
 pub use gtap_kernels::{
-    Atomics, Block, CancelScope, Group, Lasting, Scratch, detach, for_each, join, join3, join4, map, program, reduce,
-    should_stop, task, walk,
+    Atomics, Block, CancelScope, Group, Lasting, Scratch, Warp, detach, for_each, join, join3, join4, map, program,
+    reduce, should_stop, task, walk,
 };
 
 #[cfg(not(target_os = "cuda"))]

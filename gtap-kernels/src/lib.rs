@@ -28,12 +28,13 @@ mod task;
 mod tuning;
 mod worker;
 
-pub use api::block::{Block, BlockScratch};
+pub use api::block::{Block, BlockScratch, Warp};
 pub use api::math;
 pub use api::memory::{
     Append, Atomic, AtomicInteger, AtomicValue, Atomics, Cells, Element, ElementMut, Lasting, Scratch, Shared, View,
     ViewMut,
 };
+pub use api::par::{Chunks, Par, Parallel};
 pub use api::search::{Accumulator, Best, BestKey, BestScratch, CancelScope, CancelToken, Goal, TreePath};
 pub use api::stop::{should_stop, stop};
 pub use api::wait::{
@@ -45,7 +46,7 @@ pub use bytemuck::Pod;
 pub use entry::handle::Program;
 pub use gtap_macros::{Data, program, task, walk};
 pub use observe::{ProfileRange, profile_range};
-pub use task::{BlockMode, Call, Data, Function, Lasts, Mode, Task, ThreadMode, Wait};
+pub use task::{BlockMode, Call, Data, Function, Lasts, Mode, Plain, Task, ThreadMode, Wait};
 
 /// Prints a line from inside a task, for debugging. It takes what [`format_args!`] takes.
 ///
@@ -60,10 +61,11 @@ macro_rules! task_println {
 /// What the macros' output and `gtap-runtime` use. It is not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::api::block::{Arm, this_block};
+    pub use crate::api::block::{Arm, this_block, this_warp};
     pub use crate::api::memory::{shared_from, view_from_raw, view_mut_from_raw};
+    pub use crate::api::par::{Captures, Next, Site, Started, captured};
     pub use crate::api::search::{BestCells, accumulator_from, accumulator_slots};
-    pub use crate::api::wait::Looped;
+    pub use crate::api::wait::{Looped, for_every_lane};
     pub use crate::entry::checks::*;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::entry::handle::{FunctionInfo, MachineCode, Parts, function_name};
@@ -74,7 +76,7 @@ pub mod __private {
     pub use crate::sys::{Simulator, block::set_fiber_stack};
     pub use crate::sys::{now_ns, print};
     pub use crate::task::{
-        Children, Decoder, Encoder, Guarded, Landing, Lap, Listing, Suspend, Tasks, Undivided, Unstarted, Waits, Walk,
-        WalkVisitor, call, max_words, ranged, shape_of, task_of, walk_words,
+        Children, Decoder, Encoder, Guarded, Helper, Landing, Lap, Listing, Suspend, Tasks, Undivided, Unstarted,
+        Waits, Walk, WalkVisitor, call, max_words, ranged, shape_of, task_of, walk_words,
     };
 }

@@ -116,6 +116,24 @@ pub const LONG_REDUCTION_ITEMS: u32 = 8;
 /// than several reads. It is a power of two.
 pub const COLLECTIVE_FAN_IN: usize = 8;
 
+// `par_` steps. The first three fix the grouping of a sum of floats.
+
+/// The most items that the awaiting lane goes through by itself, beside the other lanes of its batch.
+pub const LANE_ITEMS: u32 = 64;
+/// The fewest items in a tile, so that one warp takes a step of no more, in one go.
+pub const WARP_ITEMS: u32 = 4096;
+/// The most tiles of a step: several for each of a GPU's workers, and few enough for one warp to sum up.
+pub const MOST_TILES: u32 = 8192;
+/// The most items that the awaiting lane sorts by itself, which takes quadratic time.
+pub const LANE_SORT_ITEMS: u32 = 16;
+/// Tiles for each worker in a loop, whose items may differ in cost; and in a histogram, whose tiles each flush all bins.
+pub const LOOP_TILES_A_WORKER: u32 = 8;
+pub const HISTOGRAM_TILES_A_WORKER: u32 = 2;
+/// The fewest items in a loop's tile while no worker is idle. Otherwise it is one for each lane.
+pub const BUSY_LOOP_ITEMS: u32 = 512;
+/// The most rows of 32 items that a warp loads before it uses any. They also fit in half of its scratch.
+pub const MOST_ROWS: usize = 16;
+
 // Walks.
 
 /// The most bytes of a worker's lane stacks, which leaves room for twelve warps on a multiprocessor.

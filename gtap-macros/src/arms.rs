@@ -1,4 +1,4 @@
-//! Marking the branches and loops of a block task that hand its `Block` to other code.
+//! Marking the branches and loops of a task that hand its `Block` or `Warp` to other code.
 //!
 //! Threads that meet at a barrier in that code must have come through the same ones.
 
@@ -10,10 +10,10 @@ use syn::{BinOp, Block, Expr, Item, Local, Pat, Stmt, parse_quote};
 /// `Block`'s own methods. Those with a barrier know their caller's line.
 const METHODS: [&str; 9] = ["thread", "size", "share", "barrier", "scratch", "broadcast", "reduce", "any", "scan"];
 
-/// `block` is the pattern of the task's `Block` parameter.
-pub fn mark(body: &mut Block, block: &Pat) {
+/// `block` is the pattern of the task's `Block` or `Warp` parameter.
+pub fn mark(body: &mut Block, block: &Pat, is_warp: bool) {
     if let Pat::Ident(block) = block {
-        Marker { holders: vec![block.ident.clone()], marks: 0 }.visit_block_mut(body);
+        Marker { holders: vec![block.ident.clone()], marks: 0, is_warp }.visit_block_mut(body);
     }
 }
 
@@ -21,6 +21,7 @@ struct Marker {
     /// The parameter, then the variables that seem to hold it. A wrong guess costs only a mark.
     holders: Vec<Ident>,
     marks: u32,
+    is_warp: bool,
 }
 
 impl Marker {
@@ -47,7 +48,8 @@ impl Marker {
             let spread = self.marks.wrapping_mul(0x9e37_79b1);
             let (name, mark) =
                 (Ident::new("_arm", Span::mixed_site()), (spread ^ spread >> 15).wrapping_mul(0x85eb_ca6b));
-            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark>::enter() };)
+            let is_warp = self.is_warp;
+            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark, #is_warp>::enter() };)
         })
     }
 

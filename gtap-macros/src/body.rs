@@ -7,6 +7,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Macro, Token, parse_quote};
 
+use crate::par;
+
 /// The most children of a `join`, which an await that cannot be read may be.
 const MAX_WIDTH: u32 = 4;
 
@@ -28,6 +30,10 @@ pub struct Rewriter {
     pub body_waits: usize,
     /// Whether a macro is given an `.await`, and may do anything with it. Every wait then checks how it is polled.
     pub is_guarded: bool,
+    /// How many are `par_` steps.
+    pub steps: usize,
+    /// Whether it is a warp task.
+    pub is_warp: bool,
 }
 
 impl Rewriter {
@@ -80,10 +86,14 @@ impl Rewriter {
         // The user's own span makes a fault name the line of the `.await`, also inside a macro.
         let submit = quote_spanned!(span=> #port.submit(#value, &mut #landing, #site));
         let empty = quote_spanned!(span=> ::gtap_kernels::__private::Landing::empty());
-        let collect = quote_spanned!(span=> ::gtap_kernels::__private::Landing::collect(&mut #landing));
+        let collect = quote_spanned!(span=> ::gtap_kernels::__private::Landing::collect::<Self>(&mut #landing));
+        let check = self
+            .is_warp
+            .then(|| quote_spanned!(span=> let #value = ::gtap_kernels::__private::for_every_lane(#value);));
         quote! {
             match #wait {
                 #value => {
+                    #check
                     let mut #landing = #empty;
                     #before
                     unsafe { #submit };
@@ -139,7 +149,14 @@ impl VisitMut for Rewriter {
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Await(wait) = expression {
             self.body_waits += 1;
-            let rewritten = self.wait(&wait.base, classify(&wait.base), wait.await_token.span);
+            let span = wait.await_token.span;
+            let rewritten = match par::as_step(&mut wait.base).map(|(call, first)| call.args.len() - first) {
+                Some(closures) => {
+                    self.steps += 1;
+                    par::wait(&wait.base, closures, self.steps - 1, |round| self.wait(round, (0, true), span))
+                }
+                None => self.wait(&wait.base, classify(&wait.base), span),
+            };
             // The parentheses keep a `match` at the start of a statement from ending the statement.
             *expression = parse_quote!((#rewritten));
         }
@@ -151,22 +168,24 @@ impl VisitMut for Rewriter {
         if awaits(call.tokens.clone()) == 0 {
             return;
         }
-        match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
-            Ok(mut arguments) => {
-                let is_assert = ["assert", "debug_assert"].iter().any(|name| call.path.is_ident(name));
-                if is_assert && arguments.len() == 1 {
-                    // Its own message would quote the rewritten condition.
-                    let message = format!("assertion failed: {}", arguments[0].to_token_stream());
-                    arguments.extend::<[Expr; 2]>([parse_quote!("{}"), parse_quote!(#message)]);
-                }
-                arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
-                call.tokens = arguments.into_token_stream();
-            }
-            Err(_) => {
-                *call = syn::parse_quote_spanned! {call.span()=>
-                    ::core::compile_error!("`#[task]` cannot see into this macro: await first, and pass the result in")
-                };
-            }
+        if visit_arguments(call, |argument| self.visit_expr_mut(argument)).is_err() {
+            *call = syn::parse_quote_spanned! {call.span()=>
+                ::core::compile_error!("`#[task]` cannot see into this macro: await first, and pass the result in")
+            };
         }
     }
+}
+
+/// Lets `visit` rewrite each argument of a macro, if they are all expressions.
+pub fn visit_arguments(call: &mut Macro, visit: impl FnMut(&mut Expr)) -> syn::Result<()> {
+    let mut arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+    let is_assert = ["assert", "debug_assert"].iter().any(|name| call.path.is_ident(name));
+    if is_assert && arguments.len() == 1 {
+        // Its own message would quote the rewritten condition.
+        let message = format!("assertion failed: {}", arguments[0].to_token_stream());
+        arguments.extend::<[Expr; 2]>([parse_quote!("{}"), parse_quote!(#message)]);
+    }
+    arguments.iter_mut().for_each(visit);
+    call.tokens = arguments.into_token_stream();
+    Ok(())
 }

@@ -3,11 +3,13 @@
 
 mod arms;
 mod body;
+mod captures;
 mod data;
 mod entry;
 mod facade;
 mod lanes;
 mod modules;
+mod par;
 mod program;
 mod ranged;
 mod signature;
@@ -24,8 +26,9 @@ use proc_macro::TokenStream;
 /// | Option | Meaning |
 /// | --- | --- |
 /// | `block` | Block mode: every thread of a block runs the body. A first parameter of type `Block` is supplied by the runtime |
+/// | `warp` | All 32 lanes of a warp run the body, in a thread-mode program. A first parameter of type `Warp` is supplied by the runtime |
 /// | `queues = N` | The function has `N` queues, not one; `.queue(i)` on a call or a wait picks one |
-/// | `each` | The body of a parallel loop. Its first parameter (after any `Block`) is the item, which the loop supplies |
+/// | `each` | The body of a parallel loop. Its first parameter (after any `Block` or `Warp`) is the item, which the loop supplies |
 /// | `reduce = F` | With `each`: the function or closure that combines two results |
 ///
 /// ```

@@ -9,6 +9,7 @@ use syn::{Error, Expr, FnArg, Generics, Lifetime, PatType, ReturnType, Type, par
 #[derive(Default)]
 pub struct Options {
     pub block: bool,
+    pub warp: bool,
     pub each: bool,
     pub queues: Option<Expr>,
     pub reduce: Option<Expr>,
@@ -24,13 +25,14 @@ impl Options {
             seen.push(meta.path.get_ident().cloned());
             match meta.path.get_ident().map(ToString::to_string).as_deref() {
                 Some("block") => options.block = true,
+                Some("warp") => options.warp = true,
                 Some("each") => options.each = true,
                 Some("queues") => options.queues = Some(meta.value()?.parse()?),
                 Some("reduce") => options.reduce = Some(meta.value()?.parse()?),
                 _ => {
-                    return Err(
-                        meta.error("unknown option: `#[task]` takes `block`, `queues = N`, `each` and `reduce = F`")
-                    );
+                    return Err(meta.error(
+                        "unknown option: `#[task]` takes `block`, `warp`, `queues = N`, `each` and `reduce = F`",
+                    ));
                 }
             }
             Ok(())
@@ -40,19 +42,27 @@ impl Options {
             (Some(reduce), _) if !options.each => {
                 Err(Error::new(reduce.span(), "`reduce` is for the body of a loop: add `each`"))
             }
-            (_, Some(queues)) if options.block => Err(Error::new(
+            _ if options.block && options.warp => {
+                Err(Error::new(Span::call_site(), "a task runs on a block or on a warp: remove `block` or `warp`"))
+            }
+            (_, Some(queues)) if options.handle().is_some() => Err(Error::new(
                 queues.span(),
-                "a block runs one task at a time, so queues would not help: remove `queues`",
+                "a block or a warp runs one such task at a time, so queues would not help: remove `queues`",
             )),
             _ => Ok(options),
         }
+    }
+
+    /// The type that stands for the task's threads, if it has several.
+    pub fn handle(&self) -> Option<&'static str> {
+        self.block.then_some("Block").or(self.warp.then_some("Warp"))
     }
 }
 
 /// A task's signature, with every lifetime named and every type parameter `'static`.
 pub struct Signature {
     pub generics: Generics,
-    /// The parameters that the runtime supplies.
+    /// The parameters that the runtime supplies: the `Block` or `Warp`, and the item.
     pub block: Option<PatType>,
     pub item: Option<PatType>,
     /// The parameters that a caller passes.
@@ -73,8 +83,8 @@ impl Signature {
         }
         let name = signature.ident.span();
         let (generics, mut passed, output) = named_parts(signature)?;
-        let takes_block = passed.first().is_some_and(|first| matches!(&*first.ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Block")));
-        let block = (options.block && takes_block).then(|| passed.remove(0));
+        let takes_block = passed.first().is_some_and(|first| matches!(&*first.ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| options.handle().is_some_and(|handle| last.ident == handle))));
+        let block = takes_block.then(|| passed.remove(0));
         if options.each && passed.is_empty() {
             return Err(Error::new(
                 name,

@@ -11,7 +11,7 @@ use syn::{Block, Generics, ItemFn, Lifetime, Pat, Type, parse_quote};
 
 use crate::body::{self, Rewriter};
 use crate::signature::{Options, Signature};
-use crate::{arms, lanes};
+use crate::{arms, captures, lanes, par};
 
 struct Task {
     options: Options,
@@ -50,7 +50,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
         #vis struct #call_name #impl_generics #bounds { #(#fields: #types,)* __marker: #marker }
     };
     let data = crate::data::derive(&arguments)?;
-    let (function, role) = (task.function(*block), task.role());
+    let (function, role) = (task.function(*block)?, task.role());
     Ok(quote! {
         #(#others)*
         #[inline(always)]
@@ -85,7 +85,7 @@ impl VisitMut for Erase {
 }
 
 impl Task {
-    fn function(&self, body: Block) -> TokenStream {
+    fn function(&self, body: Block) -> syn::Result<TokenStream> {
         let Self { options, signature, name, call, .. } = self;
         let (impl_generics, _, bounds) = signature.generics.split_for_impl();
         let mut erased = call.clone();
@@ -96,7 +96,15 @@ impl Task {
         let unlisted =
             format!("the task `{name}` is spawned by a program that does not list it: add it to that `program!`");
         let mut rewriter = Rewriter::of(&body);
+        rewriter.is_warp = options.warp;
         let steps = self.steps(body.clone(), &mut rewriter);
+        let (help, by_warp) = (par::help(rewriter.steps), options.warp);
+        if help.is_some() && options.handle().is_some() {
+            let fix = if by_warp { "move it to one, and await that" } else { "use the `Block`'s collectives" };
+            return Err(syn::Error::new(name.span(), format!("only a thread task can await a `par_` step: {fix}")));
+        }
+        let rest =
+            if help.is_some() { quote!((::gtap_kernels::__private::Helper<Self>, __Rest)) } else { quote!(__Rest) };
         let (enter, waits, checks) = (Rewriter::enter(), rewriter.summary(&body), self.block_checks());
         let input = if options.each {
             quote!(
@@ -114,12 +122,14 @@ impl Task {
                 }
             }
         };
-        quote! {
+        Ok(quote! {
             #[allow(non_shorthand_field_patterns, unused_assignments, unused_parens, clippy::blocks_in_conditions)]
             unsafe impl #impl_generics ::gtap_kernels::Function for #call #bounds {
                 type Output = #output;
                 type Mode = ::gtap_kernels::#mode;
                 type Name = #erased;
+                type Listed<__Rest> = (Self, #rest);
+                const BY_WARP: bool = #by_warp;
                 const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name));
                 const UNLISTED: &'static str = #unlisted;
                 const QUEUES: u32 = { ::core::assert!(#queues > 0, "a task needs at least one queue"); #queues };
@@ -136,18 +146,21 @@ impl Task {
                         }
                         #[allow(unused_mut)]
                         let mut #port = #enter;
+                        #help
                         #steps
                     })
                 }
             }
-        }
+        })
     }
 
     /// The statements that take the input and run the user's body.
     fn steps(&self, mut body: Block, rewriter: &mut Rewriter) -> TokenStream {
         let signature = &self.signature;
         let (output, port) = (&signature.output, body::port());
-        signature.block.iter().for_each(|block| arms::mark(&mut body, &block.pat));
+        let parameters = signature.block.iter().chain(&signature.item).chain(&signature.passed);
+        captures::enclose_all(&mut body, parameters.map(|parameter| (*parameter.pat).clone()));
+        signature.block.iter().for_each(|block| arms::mark(&mut body, &block.pat, self.options.warp));
         // A guarded task has a port only at its waits.
         if !rewriter.is_guarded {
             lanes::time_lanes(&mut body, matches!(output, Type::Tuple(tuple) if tuple.elems.is_empty()));
@@ -156,7 +169,8 @@ impl Task {
         let runs_through = rewriter.body_waits == 0;
         let [input, item, arguments] = ["input", "item", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
         let block = signature.block.iter();
-        let bind_block = quote!(#(let #block = unsafe { ::gtap_kernels::__private::this_block() };)*);
+        let handle = if self.options.warp { quote!(this_warp) } else { quote!(this_block) };
+        let bind_block = quote!(#(let #block = unsafe { ::gtap_kernels::__private::#handle() };)*);
         let (unpack, bindings) = self.unpack();
         let statements = &body.stmts;
         let statements = quote!(#bindings #(#statements)*);
@@ -197,7 +211,7 @@ impl Task {
         (quote!(Self { #(#fields: #wholes,)* .. }), bindings.collect())
     }
 
-    /// In block mode every thread gets the arguments, and the results of a `join`.
+    /// Every thread of a block or a warp gets the arguments, and the results of a `join`.
     fn block_checks(&self) -> Option<TokenStream> {
         let signature = &self.signature;
         let types = signature.item.iter().chain(&signature.passed).map(|parameter| &*parameter.ty);
@@ -206,7 +220,7 @@ impl Task {
             .map(|ty| quote_spanned!(ty.span()=> ::gtap_kernels::__private::for_every_thread::<#ty>();));
         let output = &signature.output;
         let lasts = quote_spanned!(output.span()=> ::gtap_kernels::__private::block_result::<#output>(););
-        self.options.block.then(|| quote!(#(#checks)* #lasts))
+        self.options.handle().map(|_| quote!(#(#checks)* #lasts))
     }
 
     /// The impls that make it a spawnable task, or the body of a loop.

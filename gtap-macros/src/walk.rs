@@ -190,6 +190,7 @@ pub fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenS
             type Output = #output;
             type Mode = ::gtap_kernels::ThreadMode;
             type Name = #erased;
+            type Listed<__Rest> = (Self, __Rest);
             type Input = Self;
             const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name));
             const UNLISTED: &'static str = #unlisted;

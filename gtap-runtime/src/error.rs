@@ -241,9 +241,9 @@ pub enum FaultKind {
     #[non_exhaustive]
     QueueOutOfRange { index: u32, queues: u32 },
 
-    /// The threads of a block reached different waits or barriers.
+    /// The threads of a block or a warp reached different waits or barriers.
     #[error(
-        "the threads of a block disagree about a wait or a barrier: every thread must reach the same ones, in the same order"
+        "the threads of a block or a warp disagree about a wait or a barrier: every thread must reach the same ones, in the same order"
     )]
     #[non_exhaustive]
     Disagreement {},

@@ -38,8 +38,8 @@ pub use gtap_runtime::*;
 /// What most programs use, for `use gtap::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        Append, Atomics, Block, Cells, Data, Element, ElementMut, Group, Lasting, Pod, Scratch, Shared, View, ViewMut,
-        detach, for_each, join, join3, join4, map, program, reduce, task, walk,
+        Append, Atomics, Block, Cells, Data, Element, ElementMut, Group, Lasting, Parallel, Pod, Scratch, Shared, View,
+        ViewMut, Warp, detach, for_each, join, join3, join4, map, program, reduce, task, walk,
     };
     #[cfg(not(target_os = "cuda"))]
     pub use crate::{Backend, Buffer, Config, ExportOptions, Runtime};

@@ -60,6 +60,7 @@ pub mod loops;
 pub mod macros;
 pub mod memory;
 pub mod names;
+pub mod par;
 pub mod parting;
 pub mod pool;
 pub mod recursion;
@@ -68,6 +69,7 @@ pub mod tree;
 pub mod trouble;
 pub mod waits;
 pub mod walks;
+pub mod warps;
 
 /// Combines two numbers so that their order, and every bit of each, shows in the result.
 pub fn mix(a: u32, b: u32) -> u32 {

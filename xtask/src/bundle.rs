@@ -20,7 +20,7 @@ const ARCHIVE: &str = "programs.tar";
 /// The package of random programs. It is large, so only its plain runner is bundled.
 const GENERATED: &str = "gtap-generated";
 const SEEDS_VARIABLE: &str = "GTAP_GENERATED_SEEDS";
-const DEFAULT_SEEDS: &str = "0..140";
+const DEFAULT_SEEDS: &str = "0..160";
 
 #[derive(Args)]
 pub struct Options {

@@ -54,7 +54,7 @@ enum Command {
     #[command(mut_args = steps::choice_of(lint::STEPS))]
     Lint(Selection),
     /// Put stripped binaries and a run script in bundle/, for a GPU node
-    #[command(after_help = "GTAP_GENERATED_SEEDS chooses its random programs (default 0..140).")]
+    #[command(after_help = "GTAP_GENERATED_SEEDS chooses its random programs (default 0..160).")]
     Bundle(bundle::Options),
     /// Print what `--features cuda` needs: eval "$(cargo xtask env)"
     Env,

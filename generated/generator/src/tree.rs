@@ -31,6 +31,8 @@ impl Program {
 #[derive(Clone)]
 pub struct Function {
     pub role: Role,
+    /// Whether it runs on all the threads of a block, or in thread mode of a warp.
+    pub is_joint: bool,
     pub queues: u64,
     pub parameters: Vec<Variable>,
     pub result: Kind,

@@ -54,6 +54,15 @@ fn twenty_more_use_all_that_searches_share() {
 }
 
 #[test]
+fn twenty_more_mix_warp_tasks_with_others() {
+    let sources = sources(140..160);
+    assert_eq!(rare("block:Warp", &sources, 20), [""; 0]);
+    let forms =
+        "#[task] #[task(each #[walk #[task(warp)] task(warp,each block.barrier block.scratch block.reduce block.scan";
+    assert_eq!(rare(forms, &sources, 2), [""; 0]);
+}
+
+#[test]
 fn walks_grow_large_enough_for_a_gpu() {
     for seed in 100..107 {
         let nodes = Program::new(seed).trial(1, 16_000_000).nodes();

@@ -10,7 +10,7 @@ use super::{RANGE_WORDS, Settings, block_area, frame, header, worker};
 pub struct Shape {
     /// 1 in block mode.
     pub block_mode: u32,
-    /// Tasks in a full batch: 32, or 1 if each has a whole worker, as in block mode or a program of walks.
+    /// Tasks in a full batch: 32, or 1 if each has a whole worker, as in block mode or a program of walks and warp tasks.
     pub batch: u32,
     pub tasks: u32,
     /// Code paths: one for each queue of each task function.
@@ -32,6 +32,8 @@ pub struct Shape {
     pub future_words: u32,
     /// Words of the lane stacks of the largest walk; zero if there is no walk.
     pub walk_words: u32,
+    /// 1 if any function runs on a whole warp: a warp task, or the helper of a task that awaits `par_` steps.
+    pub warps: u32,
     /// The functions' returns and waits, by which a span is divided.
     pub legs: u32,
     /// 1 if the recorder is compiled in.
@@ -41,6 +43,15 @@ pub struct Shape {
 impl Shape {
     pub const fn is_block_mode(&self) -> bool {
         self.block_mode != 0
+    }
+
+    pub(crate) const fn has_warps(&self) -> bool {
+        self.warps != 0
+    }
+
+    /// Whether the CPU may run a task on several fibers.
+    pub const fn has_fibers(&self) -> bool {
+        self.is_block_mode() || self.has_warps()
     }
 
     /// The word of a frame that holds the path it resumes on, if there is more than one.
@@ -92,9 +103,9 @@ pub struct Layout {
     pub(crate) ready: u32,
     pub(crate) ready_capacity: u32,
     pub(crate) ranges: u32,
-    /// Block mode's mailbox, barrier state and scratch.
-    /// In thread mode, a walk's lane stacks are there.
-    pub(crate) collective: u32,
+    pub(crate) lane_stacks: u32,
+    /// The [`block_area`] of a block-mode worker, or of a warp that runs tasks as a whole.
+    pub(crate) area: u32,
     pub worker_words: u32,
 }
 
@@ -112,14 +123,15 @@ impl Layout {
         let frames = tasks + task_capacity * (shape.paths * shape.link_words + shape.all_argument_words);
         let free = frames + frame_capacity * shape.frame_words();
         let ranges = free + frame_capacity;
-        let collective = (ranges + range_capacity * RANGE_WORDS).next_multiple_of(4);
-        let collective_words = if shape.is_block_mode() {
-            block_area::words(shape, settings.block_threads, settings.block_scratch_words)
+        let lane_stacks = (ranges + range_capacity * RANGE_WORDS).next_multiple_of(4);
+        let (before_area, area_words) = if shape.is_block_mode() || shape.has_warps() {
+            (shape.walk_words.next_multiple_of(4), block_area::words(shape, settings))
         } else {
-            shape.walk_words
+            (0, shape.walk_words)
         };
         #[cfg(feature = "profiling")]
-        let collective_words = collective_words.next_multiple_of(4) + settings.span_words();
+        let area_words = area_words.next_multiple_of(4) + settings.span_words();
+        let area = lane_stacks + before_area;
         Self {
             header_words: (header::TABLE + shape.tasks * header::ROW_WORDS).next_multiple_of(4),
             lengths,
@@ -131,8 +143,9 @@ impl Layout {
             ready,
             ready_capacity,
             ranges,
-            collective,
-            worker_words: (collective + collective_words).next_multiple_of(4),
+            lane_stacks,
+            area,
+            worker_words: (area + area_words).next_multiple_of(4),
         }
     }
 }

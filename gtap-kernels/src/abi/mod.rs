@@ -19,6 +19,8 @@ pub(crate) use words::{RANGE_WORDS, block_area, frame, header, mailbox, pool, wo
 
 /// Lanes in a warp.
 pub(crate) const LANES: u32 = 32;
+/// Words of shared memory in which a whole warp works: 4 KiB, as `Warp::scratch` promises.
+pub(crate) const WARP_SCRATCH_WORDS: u32 = 1024;
 /// The most words that a task's arguments, or its result, may take.
 pub const VALUE_WORDS: usize = 64;
 /// Words in the pool's unit of allocation.

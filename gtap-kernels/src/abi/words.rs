@@ -19,7 +19,7 @@ pub mod header {
     pub const WORKER_WORDS: u32 = SETTINGS_WORDS;
     pub const FIRST_WORKER: u32 = WORKER_WORDS + 1;
     pub const TASKS: u32 = FIRST_WORKER + 1;
-    /// Where block mode's [area](super::block_area) starts.
+    /// Where the first worker's [area](super::block_area) starts.
     pub const BLOCK_AREA: u32 = TASKS + 1;
     /// The tag of the root's result type, in two words.
     pub const RESULT_TAG: u32 = BLOCK_AREA + 1;
@@ -73,7 +73,7 @@ pub mod worker {
     pub const STATISTICS: u32 = saved::END;
     /// `store::Backlog`: its oldest packet, its newest, and its length.
     pub const BACKLOG: u32 = STATISTICS + 10;
-    /// `worker::Demand`: the packets wanted, and the ticks at the last steal or gift.
+    /// `worker::Demand`: the packets wanted, which `run::Context` also reads, and the ticks at the last steal or gift.
     pub const DEMAND: u32 = BACKLOG + 3;
     /// `store::reclaim`: frames taken back from the pool since the worker last shared or stole.
     pub const RECLAIMED: u32 = DEMAND + 2;
@@ -122,12 +122,13 @@ pub mod pool {
     }
 }
 
-/// The part of a block-mode worker's memory that all its threads use. It starts as zero.
+/// The part of a worker's memory that the threads of a block task, or of a warp task, all use. It starts as zero.
 ///
 /// In order: two barrier sites, a word for each thread's turn and marks, a cell for each thread's
 /// part in a collective, the scratch, and the [`mailbox`].
 pub mod block_area {
-    use super::{Shape, mailbox};
+    use super::{LANES, Settings, Shape, mailbox};
+    use crate::abi::WARP_SCRATCH_WORDS;
 
     pub const TURNS: u32 = 4;
     /// Words of a thread's cell.
@@ -137,12 +138,18 @@ pub mod block_area {
         TURNS + threads * (1 + CELL_WORDS)
     }
 
-    pub const fn words(shape: &Shape, threads: u32, scratch_words: u32) -> u32 {
+    #[inline(always)]
+    pub const fn words(shape: &Shape, settings: &Settings) -> u32 {
+        let (threads, scratch_words) = if shape.is_block_mode() {
+            (settings.block_threads, settings.block_scratch_words)
+        } else {
+            (LANES, WARP_SCRATCH_WORDS)
+        };
         scratch_at(threads) + scratch_words + mailbox::child_at(shape, shape.width)
     }
 }
 
-/// Where a block's scheduler posts a segment for all its threads, and thread 0 posts the outcome.
+/// Where the scheduler posts a segment for all the threads of a block or a warp, and thread 0 posts the outcome.
 pub mod mailbox {
     use super::{Shape, VALUE_WORDS};
 

@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::block::BlockScratch;
 use super::memory::{Element, ElementMut, Scratch};
+use super::par::{Chunks, Par};
 use super::wait::{Group, Results, Taskwait};
 use crate::task::Call;
 
@@ -17,5 +18,5 @@ macro_rules! by_name {
     )*};
 }
 
-by_name!(Call<T>, Group<'_, R, M>, Taskwait<W>, Results<R>);
+by_name!(Call<T>, Group<'_, R, M>, Taskwait<W>, Results<R>, Par<A, C>, Chunks<V>);
 by_name!(BlockScratch<T>, Element<'_, T>, ElementMut<'_, T>, Scratch<T>);

@@ -1,7 +1,7 @@
 //! Float functions, which `core` lacks. Each takes `f32` or `f64`.
 //!
 //! `sqrt`, `fma`, `floor` and `ceil` are single GPU instructions, and exact. The rest come from
-//! `libm` on both back ends.
+//! `libm` on both back ends, so they give the same bits there. Those of [`fast`] do not.
 //!
 //! ```
 //! use gtap_kernels::math;
@@ -44,6 +44,7 @@ impl Float for f64 {}
 
 functions! {
     "The square root." sqrt(x) = user::sqrt, user::sqrtf;
+    "One over the square root." rsqrt(x) = rsqrt_of_f64, rsqrt_of_f32;
     "`x * y + z`, rounded once." fma(x, y, z) = user::fma, user::fmaf;
     "The nearest integer that is not greater." floor(x) = user::floor, user::floorf;
     "The nearest integer that is not less." ceil(x) = user::ceil, user::ceilf;
@@ -63,4 +64,44 @@ functions! {
     "The arctangent, in radians." atan(x) = libm::atan, libm::atanf;
     "The angle of the point `(x, y)`, in radians." atan2(y, x) = libm::atan2, libm::atan2f;
     "The hyperbolic tangent." tanh(x) = libm::tanh, libm::tanhf;
+}
+
+#[inline(always)]
+fn rsqrt_of_f64(x: f64) -> f64 {
+    user::sqrt(x).recip()
+}
+
+#[inline(always)]
+fn rsqrt_of_f32(x: f32) -> f32 {
+    user::sqrtf(x).recip()
+}
+
+/// Approximations for `f32`, each of which is one or two GPU instructions.
+///
+/// On a GPU they lose the last few bits, and take subnormal numbers to be zero. `sin` and `cos` are good to about 10⁻⁶
+/// from −π to π, and worse beyond. The CPU back end uses the full functions.
+pub mod fast {
+    use core::f32::consts::{LN_2, LOG2_E};
+
+    use crate::sys::user::approximate;
+
+    macro_rules! functions {
+        ($($doc:literal $name:ident($x:ident) = $value:expr;)*) => {$(
+            #[doc = $doc]
+            #[inline(always)]
+            pub fn $name($x: f32) -> f32 {
+                $value
+            }
+        )*};
+    }
+
+    functions! {
+        "The square root." sqrt(x) = approximate::sqrt(x);
+        "One over the square root." rsqrt(x) = approximate::rsqrt(x);
+        "One over `x`." recip(x) = approximate::recip(x);
+        "`e` to the power `x`." exp(x) = approximate::exp2(x * LOG2_E);
+        "The natural logarithm." ln(x) = approximate::log2(x) * LN_2;
+        "The sine of `x` radians." sin(x) = approximate::sin(x);
+        "The cosine of `x` radians." cos(x) = approximate::cos(x);
+    }
 }

@@ -5,8 +5,8 @@
 use crate::task::Lasts;
 
 #[diagnostic::on_unimplemented(
-    message = "a block task cannot take or return `{Self}`, which is not `Copy`",
-    note = "every thread of the block holds the same arguments and results: write through `Cells` in place of a `ViewMut`, or derive `Copy`"
+    message = "a block task or a warp task cannot take or return `{Self}`, which is not `Copy`",
+    note = "every thread holds the same arguments and results: write through `Cells` in place of a `ViewMut`, or derive `Copy`"
 )]
 pub trait ForEveryThread {}
 #[diagnostic::do_not_recommend]
@@ -16,7 +16,7 @@ impl<T: Copy> ForEveryThread for T {}
 pub fn for_every_thread<T: ForEveryThread>() {}
 
 #[diagnostic::on_unimplemented(
-    message = "a block task cannot return `{Self}`, which may borrow",
+    message = "a block task or a warp task cannot return `{Self}`, which may borrow",
     note = "every thread gets a copy of thread 0's result, and could keep it longer than thread 0's loan: return indices in place of a view"
 )]
 pub trait BlockResult {}

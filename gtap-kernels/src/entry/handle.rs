@@ -9,7 +9,7 @@ use super::contain;
 use super::launch::kernel;
 use crate::abi::{Launch, Layout, Shape};
 use crate::sys::{self, Simulator};
-use crate::task::{Function, List, Place, Tasks, Visitor, Waits};
+use crate::task::{Function, Helper, List, Place, Tasks, Visitor, Waits};
 
 /// A set of task functions compiled into one kernel. [`program!`](crate::program) declares one.
 #[derive(Clone, Copy)]
@@ -77,12 +77,19 @@ impl Parts {
         let words = layout.header_words + layout.worker_words;
         // SAFETY: the memory has the size that this kernel lays out for this launch, whose other workers run too.
         // The kernel starts with the header, and `contain` lets nothing unwind.
-        unsafe { sys::as_worker(place, words, simulator, || contain(|| (self.kernel)(launch))) };
+        unsafe {
+            sys::as_worker(place, words, self.shape.has_fibers(), simulator, || contain(|| (self.kernel)(launch)))
+        };
     }
 }
 
-/// The name of a task function as its author wrote it, from that of its struct of arguments.
+/// The name of a task function as its author wrote it, from that of its struct of arguments. Its helper's
+/// has `::par` after it.
 pub fn function_name(type_name: &str) -> String {
+    let helper = core::any::type_name::<Helper<()>>().trim_end_matches("()>");
+    if let Some(helped) = type_name.strip_prefix(helper).and_then(|rest| rest.strip_suffix('>')) {
+        return function_name(helped) + "::par";
+    }
     type_name.replacen("::__", "::", 1).replace("'_, ", "").replace("<'_>", "")
 }
 

@@ -37,6 +37,10 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
         // SAFETY: the block's memory has this layout for each of its workers, and this warp's starts at `local`.
         unsafe { Number::new(local.at(word)) }.set(if word == worker::NUMBER { number } else { 0 })
     });
+    if P::SHAPE.has_warps() {
+        // SAFETY: that is where the layout has this worker's area.
+        unsafe { Area::clear(local.at(layout.area), &P::SHAPE, settings) };
+    }
     sys::sync();
     let pool = Global::new(settings.pool, u64::from(settings.most_granules) * u64::from(GRANULE_WORDS));
     // The first packets go to different blocks, and so to different multiprocessors.
@@ -73,7 +77,7 @@ pub unsafe fn kernel_of<P: Tasks>(_: &P, launch: &Launch) {
 /// The block's memory has this layout, and no other warp uses it yet.
 #[inline(always)]
 unsafe fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
-    let (words, area) = (sys::header(), layout.header_words + layout.collective);
+    let (words, area) = (sys::header(), layout.header_words + layout.area);
     sys::first(1, |_| {
         let copy: [u32; header::SETTINGS_WORDS as usize] = bytemuck::cast(*settings);
         (0..header::SETTINGS_WORDS).for_each(|index| words.set(index, copy[index as usize]));

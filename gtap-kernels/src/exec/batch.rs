@@ -14,7 +14,8 @@ use crate::observe::{Recorder, Timing};
 use crate::run::{Context, Ended, all_lanes_alive};
 use crate::store::{Frame, Link, Parent, Slot, Tier};
 use crate::sys::{self, Address, Lane, PerLane, Subset, Word};
-use crate::task::{Batch, Function, List, LoopBlock, Pace, Place, State, Tasks, Visitor, entry_words, words_of};
+use crate::task::{Batch, Function, List, LoopBlock, Pace, Place, State, Tasks, Tile, Visitor};
+use crate::task::{entry_words, is_joint, words_of};
 
 /// Finds the function whose path a batch is on. Only [`Runner::run`] makes one.
 struct Dispatch<'a, P> {
@@ -38,7 +39,8 @@ impl<P: Tasks> Visitor for Dispatch<'_, P> {
         }
         let path = if T::QUEUES == 1 { place.first_path } else { self.batch.path };
         // Starts and resumes each get code of their own, without the other's branches, but one slot.
-        let (mut futures, count, start) = (PerLane::uninit(), self.batch.count, T::start::<P>);
+        let count = if T::BY_WARP { 1 } else { self.batch.count };
+        let (mut futures, start) = (PerLane::uninit(), T::start::<P>);
         // SAFETY: it is the batch that `run` was given, and `wants` found its path among those of `T`.
         *self.result = unsafe {
             if T::WAITS.any && self.batch.resume {
@@ -100,7 +102,9 @@ impl<P: Tasks> Runner<P> {
                     Some(frame) => segment::pinned_block::<P, T>(frame),
                     None => self.tier.pinned.take::<T>(context, lane, reserved),
                 };
-                if P::SHAPE.is_block_mode() {
+                if T::HELPS {
+                    true
+                } else if is_joint::<T>() {
                     block::Mailbox::current().post::<T>(place, frame, held.pinned, state);
                     true
                 } else {
@@ -108,17 +112,27 @@ impl<P: Tasks> Runner<P> {
                 }
             },
         );
-        if P::SHAPE.is_block_mode() {
-            // SAFETY: this is block mode, and the segment was posted just now.
+        if T::HELPS {
+            // SAFETY: the first lane has fetched the helper's input.
+            unsafe { T::help::<P>(first_lanes_tile(&states)) }?;
+            // A lane that has faulted has left its part undone.
+            all_lanes_alive()?;
+        } else if is_joint::<T>() {
+            // SAFETY: the task is a warp's or a block's, and its segment was posted just now.
             let mailbox = unsafe {
-                sys::block::run(block::run_on_thread::<P>);
+                if T::BY_WARP {
+                    sys::block::run_in_warp(block::run_on_lane::<P, T>);
+                } else {
+                    sys::block::run(block::run_on_thread::<P>);
+                }
                 block::Mailbox::<P>::current()
             };
             (done, waiting) =
                 Subset::split_first(1, |lane| mailbox.outcome::<T>(State::reset(&mut states[lane], false)));
         }
         let outcome = Outcome { done, waiting, held, states: &states };
-        let _timing = self.end_segments(began, batch, &outcome)?;
+        let _timing =
+            if T::BY_WARP { self.end_warp_segment(began, batch) } else { self.end_segments(began, batch, &outcome)? };
         #[cfg(feature = "profiling")]
         let mut outcome = outcome;
         #[cfg(feature = "profiling")]
@@ -138,7 +152,7 @@ impl<P: Tasks> Runner<P> {
         #[cfg(feature = "profiling")]
         // SAFETY: the waiting tasks have just got those frames, and the others are delivered below.
         unsafe {
-            ends.pass_on(context, &outcome, batch.count, &slots)
+            ends.pass_on::<T>(context, &outcome, batch.count, &slots)
         };
         if !batch.resume {
             self.tier.stacks.note_spawned(batch.path, self.tier.frames.free() != free);
@@ -201,6 +215,14 @@ impl<P: Tasks> Runner<P> {
         Ok(timing)
     }
 
+    /// The same for a segment that had the whole warp, all of whose lanes are known to be alive.
+    #[inline(always)]
+    fn end_warp_segment(&mut self, began: u64, batch: Batch) -> Timing {
+        let timing = self.recorder.record_warp(self.context, began, batch.path);
+        self.timer.set_due(!sys::ballot(|_| self.timer.is_early(sys::ticks())));
+        timing
+    }
+
     /// Remembers whether a batch of a loop's items was short, unless one of its tasks saw the run end.
     #[inline(always)]
     fn note_pace(&self, outcome: &Outcome<'_>, place: Place, was_quick: bool) -> Result<(), Ended> {
@@ -215,6 +237,17 @@ impl<P: Tasks> Runner<P> {
         }
         Ok(())
     }
+}
+
+/// # Safety
+/// The first lane's state has a helper's input.
+#[inline(always)]
+unsafe fn first_lanes_tile(states: &PerLane<MaybeUninit<State>>) -> Tile {
+    let mut tiles = PerLane::new(|_| Tile { number: 0, step: 0, block: 0 });
+    // SAFETY: that state has been reset, and holds a tile.
+    sys::first(1, |lane| tiles[lane] = unsafe { states[lane].assume_init_ref().value.take() });
+    let field = |of: fn(Tile) -> u32| PerLane::new(|lane| of(tiles[lane])).on(0);
+    Tile { number: field(|tile| tile.number), step: field(|tile| tile.step), block: field(|tile| tile.block) }
 }
 
 /// Reads one lane's link; and its input, or else gives the frame that it resumes from.

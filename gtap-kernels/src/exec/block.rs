@@ -1,4 +1,4 @@
-//! Running one segment on every thread of a block.
+//! Running one segment on every thread of a block, or on every lane of a warp.
 //!
 //! The scheduler's first lane, which is thread 0, posts the task in a mailbox. Each thread polls a
 //! future of its own, pinned in the task's block of the pool. Once all are known to be at the same
@@ -16,7 +16,7 @@ use crate::sys::{self, Address, Global, Local, Numbers, Words};
 use crate::task::block::{Area, Site};
 use crate::task::{Form, Function, List, MAX_CHILDREN, Place, Request, State, Storage, Tasks, Visitor, words_of};
 
-/// The [`mailbox`](crate::abi::mailbox) of a worker that runs the block-mode program `P`.
+/// The [`mailbox`](crate::abi::mailbox) of a worker that runs the program `P`.
 pub(super) struct Mailbox<P> {
     area: Area,
     start: Local,
@@ -25,11 +25,11 @@ pub(super) struct Mailbox<P> {
 
 impl<P: Tasks> Mailbox<P> {
     /// # Safety
-    /// `P` is the running program, and is in block mode.
+    /// `P` is the running program, and is in block mode or has warp tasks.
     #[inline(always)]
     pub unsafe fn current() -> Self {
-        // SAFETY: so this is a thread of a block-mode worker.
-        let area = unsafe { Area::current() };
+        // SAFETY: so its workers have areas.
+        let area = unsafe { Area::current(!P::SHAPE.is_block_mode()) };
         Self { area, start: area.mailbox(), program: PhantomData }
     }
 
@@ -139,7 +139,17 @@ pub unsafe fn run_on_thread<P: Tasks>() {
     P::List::dispatch(Place::FIRST, Segment(unsafe { Mailbox::<P>::current() }));
 }
 
-/// Runs the posted task. Only [`run_on_thread`] makes one.
+/// One lane's part in the posted segment of the warp task `T`.
+///
+/// # Safety
+/// `P` is the running program, and every lane of the warp calls this once for each post of a `T`.
+#[inline(always)]
+pub(super) unsafe fn run_on_lane<P: Tasks, T: Function>() {
+    // SAFETY: `P` has a warp task.
+    Segment(unsafe { Mailbox::<P>::current() }).run::<T>();
+}
+
+/// Runs the posted task. Only [`run_on_thread`] and [`run_on_lane`] make one.
 struct Segment<P>(Mailbox<P>);
 
 impl<P: Tasks> Visitor for Segment<P> {
@@ -150,11 +160,18 @@ impl<P: Tasks> Visitor for Segment<P> {
 
     #[inline(always)]
     fn visit<T: Function<Output: 'static>>(self, _: Place) {
+        self.run::<T>();
+    }
+}
+
+impl<P: Tasks> Segment<P> {
+    #[inline(always)]
+    fn run<T: Function>(self) {
         let mailbox = self.0;
         let mut state = MaybeUninit::uninit();
         let resumed = T::WAITS.any && mailbox.fields().get(RESUMED) != 0;
         let state = State::reset(&mut state, resumed);
-        // SAFETY: `wants` found that the posted task is of `T`.
+        // SAFETY: both callers know that the posted task is of `T`.
         let done = unsafe { poll::<P, T, _>(T::start::<P>, &mailbox, resumed, state) };
         // SAFETY: a task that did not finish has made a request.
         let request = (!done).then(|| unsafe { state.request_mut() });
@@ -162,20 +179,20 @@ impl<P: Tasks> Visitor for Segment<P> {
         if let Some(request) = request.filter(|request| T::WAITS.ranges && request.own_landing) {
             merge_groups(&mailbox, request);
         }
-        if sys::block::thread() == 0 {
+        if mailbox.area.thread() == 0 {
             // SAFETY: the last wait packed that block, and all threads have now passed the segment that read it.
             drop(unsafe { Owned::from_word(mailbox.fields().get(SPENT)) });
             // SAFETY: this is thread 0, and `done` is what its poll said.
             unsafe { mailbox.post_outcome::<T>(done, state) };
         }
-        meet();
+        meet(mailbox.area);
     }
 }
 
 /// A barrier between threads that are known to be in step, unless one has faulted.
 #[inline(always)]
-fn meet() {
-    if !sys::block::arrive() {
+fn meet(area: Area) {
+    if !area.arrive() {
         sys::abandon();
     }
 }
@@ -193,7 +210,7 @@ unsafe fn poll<P: Tasks, T: Function, F: Future>(
     let mut future = on_stack.as_mut_ptr();
     if let Storage::Pool { stride, .. } = const { Storage::of::<P, T>() } {
         let first = mailbox.fields().get(PINNED);
-        let own = first + sys::block::thread() * stride;
+        let own = first + mailbox.area.thread() * stride;
         future = pool.at(own).pointer().cast();
         let landing = if resumed { mailbox.fields().get(LANDING) } else { 0 };
         let (from, end) = (landing >> 16, landing & 0xffff);
@@ -203,7 +220,7 @@ unsafe fn poll<P: Tasks, T: Function, F: Future>(
                 // SAFETY: the landing lies inside each thread's future, and thread 0 waits below.
                 (from..end).for_each(|word| unsafe { pool.at(own + word).write(pool.at(first + word).read()) });
             }
-            meet();
+            meet(mailbox.area);
         }
     }
     // SAFETY: the place is this thread's alone, large enough and aligned, and does not move. Every
@@ -226,16 +243,16 @@ fn merge_groups<P: Tasks>(mailbox: &Mailbox<P>, request: &mut Request) {
     if first.saturating_add(request.children) > MAX_CHILDREN {
         fault::raise(Status::TooManyChildren, u64::from(first) + u64::from(request.children), 0);
     }
-    meet();
+    meet(mailbox.area);
     let (total, posted_table) = (fields.get(TOTAL), fields.at(OUTCOME + 3));
     let mut table = 0;
     if total > 0 {
-        if sys::block::thread() == 0 {
+        if mailbox.area.thread() == 0 {
             let block = Owned::new(2 * u64::from(total));
             posted_table.set(block.at());
             request.spent = block.into_word();
         }
-        meet();
+        meet(mailbox.area);
         table = posted_table.get();
         let (pool, stride) = (run::pool(), request.form.stride());
         for child in 0..request.children {
@@ -244,7 +261,7 @@ fn merge_groups<P: Tasks>(mailbox: &Mailbox<P>, request: &mut Request) {
             row.set(0, request.block + child * stride);
             row.set(1, stride - 1);
         }
-        meet();
+        meet(mailbox.area);
     }
-    (request.children, request.block, request.form, request.landing) = (total, table, Form::of_group(2), 0..0);
+    (request.children, request.block, request.form, request.landing) = (total, table, Form::TABLE, 0..0);
 }

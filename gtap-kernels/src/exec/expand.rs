@@ -4,7 +4,7 @@ use super::Runner;
 use crate::run::Context;
 use crate::store::{Link, Parent, Range, Stacks};
 use crate::sys::{self, Address, Global, Mask, Number, PerLane, Word, Words};
-use crate::task::{Detached, DetachedTask, Tasks};
+use crate::task::{Detached, DetachedTask, Form, Tasks};
 
 /// A task on its way from the pool to a stack.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ unsafe fn child_of<P: Tasks>(pool: Global, Range { parent, block, form, .. }: Ra
     }
     // SAFETY: each use below is for a word that a group's form gives this child: of its row, or its path.
     let read = |at| unsafe { Number::new(pool.at(at)) }.get();
-    let (entry, words) = if P::SHAPE.is_block_mode() {
+    let (entry, words) = if P::SHAPE.is_block_mode() || P::SHAPE.has_warps() && form == Form::TABLE {
         (read(block + 2 * number), read(block + 2 * number + 1))
     } else {
         (block + number * form.stride(), form.stride() - 1)

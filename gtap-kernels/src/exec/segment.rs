@@ -9,7 +9,7 @@
 //! place: [`run`]. A future that does not point into itself never has its address taken, and stays
 //! in registers. The suite's `own_local` test checks this on the hardware.
 //!
-//! On the CPU, in block mode, and when it is large, a future stays pinned in a block of the pool.
+//! On the CPU, for a block or a warp, and when it is large, a future stays pinned in a block of the pool.
 
 use core::mem::MaybeUninit;
 
@@ -18,7 +18,7 @@ use crate::abi::mailbox::{KEPT_WORDS, PINNED};
 use crate::run::Context;
 use crate::store::Frame;
 use crate::sys::{Address, Word};
-use crate::task::{Function, Request, State, Storage, Tasks};
+use crate::task::{Function, Request, State, Storage, Tasks, is_joint};
 
 /// A future, padded and aligned to whole words.
 #[repr(C)]
@@ -75,8 +75,8 @@ pub unsafe fn save<P: Tasks, T: Function, F>(
             // SAFETY: the slot is that many whole words, and a word may be padding.
             is_needed.then(|| unsafe { slot.as_ptr().cast::<Word>().add(index as usize).read() })
         }),
-        // SAFETY: the running program is in block mode.
-        _ if P::SHAPE.is_block_mode() => unsafe { Mailbox::<P>::current() }.kept().copy_to(frame.future(KEPT_WORDS)),
+        // SAFETY: the running program has such a function.
+        _ if is_joint::<T>() => unsafe { Mailbox::<P>::current() }.kept().copy_to(frame.future(KEPT_WORDS)),
         _ => frame.future(1).write(|_| Some(Word::new(pinned))),
     }
 }

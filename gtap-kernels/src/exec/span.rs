@@ -87,9 +87,10 @@ impl<P: Tasks> Ends<P> {
                 }
                 let site =
                     if T::WAITS.any && outcome.waiting.has(lane) { outcome.wait(lane).request().site } else { 0 };
-                // A block task that awaits inside a macro does not number its sites, and so has one leg.
+                // A block task or a warp task that awaits inside a macro does not number its sites, and so has one leg.
                 let leg = P::List::legs_before(place.index) + if site < T::WAITS.legs() { site } else { 0 };
-                let steps = if takes_turns::<P>() { turns[lane] } else { timing.own_steps(outcome.state(lane)) };
+                let steps =
+                    if takes_turns::<P>() && !T::BY_WARP { turns[lane] } else { timing.own_steps(outcome.state(lane)) };
                 ends[lane].write((trail.then(leg, steps), origin));
             },
         );
@@ -102,7 +103,13 @@ impl<P: Tasks> Ends<P> {
     /// It is the same outcome, of `count` lanes. Those that wait have the frames in `slots`, and the others have
     /// not been delivered.
     #[inline(always)]
-    pub unsafe fn pass_on(self, context: Context, outcome: &Outcome<'_>, count: u32, slots: &PerLane<Slot>) {
+    pub unsafe fn pass_on<T: Function>(
+        self,
+        context: Context,
+        outcome: &Outcome<'_>,
+        count: u32,
+        slots: &PerLane<Slot>,
+    ) {
         let Some(trails) = Trails::<P>::of(context) else { return };
         // SAFETY: each use below is for a lane of the batch, whose end `of` wrote.
         let end = |lane| unsafe { self.0[lane].assume_init_ref() };
@@ -114,7 +121,12 @@ impl<P: Tasks> Ends<P> {
                 #[inline(always)]
                 |lane| {
                     let (trail, _) = end(lane);
-                    trails.origins().drain(lane, |child| trail.write(child));
+                    let drain = |list| trails.origins().drain(list, |child| trail.write(child));
+                    if T::BY_WARP {
+                        (0..sys::LANES).for_each(drain)
+                    } else {
+                        drain(lane.index())
+                    }
                     if outcome.waiting.has(lane) {
                         trails.wait(slots[lane], trail, outcome.wait(lane).request().children);
                     }
@@ -148,7 +160,7 @@ pub(super) unsafe fn end_piece<P: Tasks, W: Walk>(runner: &Runner<P>, path: u32,
     unsafe {
         let parent = runner.tier.stacks.newest(path, const { entry_words::<W>() }).0.parent;
         let trail = trails.of_child(parent).then(leg, timing.serial_steps());
-        sys::among(Mask::MAX, |lane| trails.origins().drain(lane, |child| trail.write(child)));
+        sys::among(Mask::MAX, |lane| trails.origins().drain(lane.index(), |child| trail.write(child)));
         let parent = if parent.origin().is_some() { Parent::NOBODY } else { parent };
         trails.bring_back(Subset::of(1), |_| (parent, &trail));
     }

@@ -7,7 +7,7 @@ use super::segment::{self, FutureSlot};
 use crate::observe::Recorder;
 use crate::store::{Link, NewTask, Parent, Range, Slot, Stacks, Tier, each_child};
 use crate::sys::{Lane, Mask, PerLane};
-use crate::task::{Function, Place, Request, Storage, Tasks};
+use crate::task::{Function, Place, Request, Storage, Tasks, is_joint};
 
 /// Gives each waiting task a frame, whose slot it leaves in `slots`, and pushes its children.
 ///
@@ -53,8 +53,8 @@ pub(super) unsafe fn suspend<P: Tasks, T: Function, F>(
                 let Request { children, block, form, .. } = *request(lane);
                 Range { parent: Parent::private(slots[lane]), next: 0, end: children, block, form }
             });
-            if P::SHAPE.is_block_mode() {
-                // A block suspends even with nothing to wait for.
+            if is_joint::<T>() {
+                // A block or a warp suspends even with nothing to wait for.
                 tier.frames.make_ready(outcome.waiting.filter(|lane| request(lane).children == 0), |lane| slots[lane]);
             }
         }

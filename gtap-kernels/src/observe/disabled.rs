@@ -58,6 +58,10 @@ impl Recorder {
     #[inline(always)]
     pub fn record_walk(&mut self, _: Context, _: &WalkTiming, _path: u32) {}
     #[inline(always)]
+    pub fn record_warp(&mut self, _: Context, _began_ns: u64, _path: u32) -> Timing {
+        Timing
+    }
+    #[inline(always)]
     pub fn note_created(&mut self, _: u32) {}
     #[inline(always)]
     pub fn note_live(&mut self, _: impl FnOnce() -> u32) {}

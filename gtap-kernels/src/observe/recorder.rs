@@ -269,6 +269,16 @@ impl Recorder {
         self.record(timing, batch);
     }
 
+    /// Records a segment that had the whole warp in the same way, with all lanes busy.
+    #[inline(always)]
+    pub fn record_warp(&mut self, context: Context, began_ns: u64, path: u32) -> Timing {
+        let batch = Batch { path, resume: true, count: LANES };
+        let timing = Self::end_batch(began_ns, batch);
+        self.account(context, &timing, batch);
+        self.record(timing, batch);
+        timing
+    }
+
     #[inline(always)]
     pub fn note_created(&mut self, tasks: u32) {
         self.created += tasks;

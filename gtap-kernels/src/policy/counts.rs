@@ -16,10 +16,12 @@ pub trait Counts {
     fn spawns(&self, path: u32) -> bool;
     /// Whether a path is a walk's, of which a batch runs only the newest task.
     fn is_walk(&self, path: u32) -> bool;
+    /// Whether its tasks each take a whole warp, so that one is a batch.
+    fn is_by_warp(&self, path: u32) -> bool;
     fn free_frames(&self) -> u32;
     fn ranges(&self) -> u32;
     fn oldest_range_batches(&self) -> u32;
-    /// Of the oldest 32 ranges: their children, counting at most a batch of each; and how many of the
+    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of the
     /// oldest have no more than a batch between them.
     fn survey_ranges(&self) -> (u32, u32);
     /// Finished children of public frames that have not been counted off.

@@ -63,7 +63,7 @@ fn offer_tasks<C: Counts>(counts: &C, next: Batch, wanted: u32) -> Option<Portio
     let (mut stack, mut spare) = (Stack(0), 0);
     for path in 0..C::SHAPE.paths {
         let runs = if next.resume { next.count < batch } else { path == next.path };
-        let (kept, least) = match (counts.is_walk(path), runs) {
+        let (kept, least) = match (counts.is_walk(path) || counts.is_by_warp(path), runs) {
             (true, _) => (u32::from(runs), 1),
             (false, true) => (batch, least),
             // Stacks that the next batch may add to are left to fill.
@@ -76,7 +76,7 @@ fn offer_tasks<C: Counts>(counts: &C, next: Batch, wanted: u32) -> Option<Portio
     let is_ramping_up = || !is_long && workers > RAMP_UP_SHARE && wanted > workers - workers / RAMP_UP_SHARE;
     let (each, most) = match spare {
         0 => return None,
-        _ if C::SHAPE.is_block_mode() || counts.is_walk(stack.0) => (1, wanted),
+        _ if C::SHAPE.is_block_mode() || counts.is_walk(stack.0) || counts.is_by_warp(stack.0) => (1, wanted),
         RAMP_UP_TASKS.. if is_ramping_up() => (RAMP_UP_TASKS, LANES),
         _ => (spare.min(batch), 1),
     };

@@ -70,6 +70,18 @@ fn longest_ready<C: Counts>(counts: &C) -> (u32, u32) {
     longest::<C>(|path| counts.ready(path))
 }
 
+/// The tasks in a full batch on `path`.
+#[inline(always)]
+fn batch_on<C: Counts>(counts: &C, path: u32) -> u32 {
+    if counts.is_by_warp(path) { 1 } else { C::SHAPE.batch }
+}
+
+/// The lanes that all unstarted tasks need.
+#[inline(always)]
+fn load<C: Counts>(counts: &C) -> u32 {
+    total::<C>(|path| counts.unstarted(path) * (C::SHAPE.batch / batch_on(counts, path)))
+}
+
 #[inline(always)]
 fn stack_limit<C: Counts>(counts: &C) -> u32 {
     counts.capacity().tasks - C::SHAPE.batch * C::SHAPE.width
@@ -89,7 +101,7 @@ pub fn is_clear<C: Counts>(counts: &C) -> bool {
     !counts.is_check_due()
         & !is_crowded(counts)
         & (counts.completions() < C::SHAPE.batch)
-        & (total::<C>(|path| counts.unstarted(path)) < counts.give_at())
+        & (load(counts) < counts.give_at())
 }
 
 /// Whether there is work outside the tier: a backlog, or detached tasks.
@@ -101,7 +113,7 @@ pub fn has_reserves(counts: &impl Counts) -> bool {
 /// The children in the newest ranges at which the worker should give some before it expands any.
 #[inline(always)]
 pub fn too_many_to_expand<C: Counts>(counts: &C) -> u32 {
-    counts.give_at().saturating_sub(total::<C>(|path| counts.unstarted(path)))
+    counts.give_at().saturating_sub(load(counts))
 }
 
 /// A full batch, or an empty one if there is none.
@@ -112,13 +124,16 @@ pub fn too_many_to_expand<C: Counts>(counts: &C) -> u32 {
 pub fn full_batch<C: Counts>(counts: &C) -> Batch {
     let (batch, mut path, mut extra) = (C::SHAPE.batch, 0, u32::MAX);
     for other in 0..C::SHAPE.paths {
-        let over = counts.unstarted(other).wrapping_sub(batch);
+        let over = counts.unstarted(other).wrapping_sub(batch_on(counts, other));
         (path, extra) = if other == 0 || over < extra { (other, over) } else { (path, extra) };
     }
     let (ready_path, ready) = longest_ready(counts);
     let resume = ready >= batch;
     let exists = resume | (extra as i32 >= 0);
-    Batch { path: if resume { ready_path } else { path }, resume, count: if exists { batch } else { 0 } }
+    fitted(
+        counts,
+        Batch { path: if resume { ready_path } else { path }, resume, count: if exists { batch } else { 0 } },
+    )
 }
 
 /// The batch to run when there is no full one: the longest list. Stacks whose last batch had
@@ -131,7 +146,20 @@ pub fn partial_batch<C: Counts>(counts: &C) -> Batch {
     });
     let (ready_path, ready) = longest_ready(counts);
     let resume = ready > rank;
-    Batch { path: if resume { ready_path } else { path }, resume, count: if resume { ready } else { rank % SPAWNS } }
+    fitted(
+        counts,
+        Batch {
+            path: if resume { ready_path } else { path },
+            resume,
+            count: if resume { ready } else { rank % SPAWNS },
+        },
+    )
+}
+
+/// Cuts a batch down to one task, if each takes the warp.
+#[inline(always)]
+fn fitted(counts: &impl Counts, batch: Batch) -> Batch {
+    if counts.is_by_warp(batch.path) { Batch { count: batch.count.min(1), ..batch } } else { batch }
 }
 
 /// Completions wait until they fill a batch, unless the worker has `just_checked` or has nothing else to do.
@@ -188,6 +216,6 @@ fn make_room<C: Counts>(counts: &C) -> Step {
         Share::SpillFrames
     } else {
         // Every frame in use is ready, and a resume needs no free one.
-        return Step::Run(Batch { path: ready.0, resume: true, count: ready.1.min(batch) });
+        return Step::Run(fitted(counts, Batch { path: ready.0, resume: true, count: ready.1.min(batch) }));
     })
 }

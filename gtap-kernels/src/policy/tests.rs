@@ -16,6 +16,7 @@ struct Made<const BATCH: u32> {
     ready: [u32; PATHS],
     is_leaf: [bool; PATHS],
     is_walk: [bool; PATHS],
+    is_by_warp: [bool; PATHS],
     waiting: u32,
     /// The children of each range, oldest first.
     ranges: Vec<u32>,
@@ -45,6 +46,7 @@ impl<const BATCH: u32> Counts for Made<BATCH> {
         spare_blocks: 0,
         future_words: 1,
         walk_words: 1,
+        warps: 1,
         profiling: 0,
     };
 
@@ -62,6 +64,9 @@ impl<const BATCH: u32> Counts for Made<BATCH> {
     }
     fn is_walk(&self, path: u32) -> bool {
         self.is_walk[path as usize]
+    }
+    fn is_by_warp(&self, path: u32) -> bool {
+        self.is_by_warp[path as usize]
     }
     fn free_frames(&self) -> u32 {
         self.capacity().frames - self.waiting - self.ready.iter().sum::<u32>()
@@ -172,6 +177,19 @@ fn walks_that_have_not_started_go_to_a_worker_each() {
 }
 
 #[test]
+fn one_warp_task_is_a_full_batch_and_others_go_to_a_worker_each() {
+    let counts = Warp { unstarted: [20, 3, 0], is_by_warp: [false, true, false], ..Warp::default() };
+    assert_eq!(step(counts.clone()), starts(1, 1));
+    assert_eq!(
+        step(Warp { ready: [0, 40, 0], ..counts.clone() }),
+        Step::Run(Batch { path: 1, resume: true, count: 1 })
+    );
+    let wanted = Warp { wanted: 9, ..counts };
+    assert!(!is_clear(&wanted));
+    assert_eq!(step(wanted), gift(Stack(1), 1, 2));
+}
+
+#[test]
 fn walking_workers_between_them_give_about_what_is_wanted() {
     for demand in [-5_i32, 0, 3, 100, 500, 900, 990] {
         let busy = WORKERS - demand.max(0) as u32;
@@ -212,6 +230,7 @@ fn any_counts<const BATCH: u32>(random: &mut fastrand::Rng) -> Made<BATCH> {
         ready,
         is_leaf: [(); PATHS].map(|()| up_to(1) == 1),
         is_walk: [(); PATHS].map(|()| up_to(1) == 1),
+        is_by_warp: [(); PATHS].map(|()| up_to(1) == 1),
         waiting: up_to(frames - ready.iter().sum::<u32>()),
         ranges,
         completions: up_to(2 * BATCH),
@@ -234,11 +253,11 @@ fn is_safe<const BATCH: u32>(counts: &Made<BATCH>, step: Step) -> bool {
     };
     match step {
         Step::Run(Batch { path, resume: true, count }) => {
-            has_room && (1..=counts.ready(path).min(BATCH)).contains(&count)
+            has_room && (1..=counts.ready(path).min(batch_on(counts, path))).contains(&count)
         }
         Step::Run(Batch { path, resume: false, count }) => {
             let are_lists_short = counts.ready.iter().all(|&len| len < BATCH) && counts.completions < BATCH;
-            is_roomy && are_lists_short && (1..=counts.unstarted(path).min(BATCH)).contains(&count)
+            is_roomy && are_lists_short && (1..=counts.unstarted(path).min(batch_on(counts, path))).contains(&count)
         }
         Step::Expand | Step::ExpandToGive => is_roomy && counts.ranges() > 0,
         Step::Share(Share::Spill(portion)) => can_take(portion) && portion.packets == 1,

@@ -104,6 +104,12 @@ impl Context {
         self.words().get(worker::NUMBER)
     }
 
+    /// Whether other workers wanted work when this one last looked.
+    #[inline(always)]
+    pub fn saw_demand(self) -> bool {
+        self.words().get(worker::DEMAND) > 0
+    }
+
     /// One of the pool's [`control`] words, or of the report's that workers update together.
     #[inline(always)]
     pub fn control(self, at: u32) -> impl Atomic<u32> {

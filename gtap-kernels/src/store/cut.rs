@@ -32,7 +32,7 @@ struct Sizes {
 impl Sizes {
     #[inline(always)]
     fn piece<P: Tasks>(self, range: Range, number: u32) -> Range {
-        let start = |number: u32| range.next + number * self.short + number.min(self.longer) * P::SHAPE.batch;
+        let start = |number: u32| range.next + number * self.short + number.min(self.longer) * range.batch::<P>();
         Range { next: start(number), end: range.end.min(start(number + 1)), ..range }
     }
 }
@@ -61,8 +61,8 @@ pub unsafe fn describe<P: Tasks>(context: Context, ranges: &Ranges<P>, cut: u32,
     // SAFETY: there is a range, and the cut's block is this worker's alone until it is given.
     let (range, words): (_, Numbers<WORDS, Global>) =
         unsafe { (Range::read(ranges.entry(0)), Numbers::new(context.pool().at(cut - CUT))) };
-    let batches = (range.end - range.next).div_ceil(P::SHAPE.batch);
-    let sizes = Sizes { short: batches / (takers + 1) * P::SHAPE.batch, longer: batches % (takers + 1) };
+    let batches = (range.end - range.next).div_ceil(range.batch::<P>());
+    let sizes = Sizes { short: batches / (takers + 1) * range.batch::<P>(), longer: batches % (takers + 1) };
     sys::sync();
     sys::first(1, |_| {
         words.set(LEFT, takers);

@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-use crate::abi::GRANULE_WORDS;
 use crate::abi::worker::saved;
+use crate::abi::{GRANULE_WORDS, LANES};
 use crate::pool::{self, Class, Owned};
 use crate::run::{Context, WorkerWords, setting};
 use crate::sys::{self, Address, Lane, Local, Number, Subset, invariant};
@@ -44,7 +44,13 @@ impl<P: Tasks> PinnedBlocks<P> {
     #[inline(always)]
     fn class<T: Function>() -> Option<Class> {
         let Storage::Pool { stride, .. } = (const { Storage::of::<P, T>() }) else { return None };
-        let threads = if P::SHAPE.is_block_mode() { setting!(block_threads) } else { 1 };
+        let threads = if P::SHAPE.is_block_mode() {
+            setting!(block_threads)
+        } else if T::BY_WARP {
+            LANES
+        } else {
+            1
+        };
         Some(Class::holding(u64::from(stride) * u64::from(threads)))
     }
 

@@ -7,7 +7,7 @@ use crate::abi::worker::saved;
 use crate::abi::{LANES, RANGE_WORDS};
 use crate::run::WorkerWords;
 use crate::sys::{self, Address, Lane, Local, Mask, Number, Numbers, PerLane, Subset, invariant};
-use crate::task::{Form, Tasks};
+use crate::task::{Form, List, Tasks};
 
 /// Children `next..end` of `parent`, which `block` holds as `form` says.
 #[derive(Clone, Copy)]
@@ -23,6 +23,12 @@ const NEXT: u32 = 1;
 const END: u32 = 2;
 
 impl Range {
+    /// The children that fill a batch, as far as the range shows.
+    #[inline(always)]
+    pub(super) fn batch<P: Tasks>(self) -> u32 {
+        if P::SHAPE.has_warps() && self.form.loop_path().is_some_and(P::List::is_by_warp) { 1 } else { P::SHAPE.batch }
+    }
+
     #[inline(always)]
     pub(super) fn read(words: Numbers<RANGE_WORDS, impl Address>) -> Self {
         let word = |index| words.get(index);
@@ -108,17 +114,29 @@ impl<P: Tasks> Ranges<P> {
         if index < self.len { children_in(unsafe { self.entry(index) }) } else { 0 }
     }
 
+    /// The children of that range that fill a batch.
+    #[inline(always)]
+    fn batch(&self, index: u32) -> u32 {
+        // SAFETY: the stack has that entry.
+        if P::SHAPE.has_warps() && index < self.len {
+            Range::read(unsafe { self.entry(index) }).batch::<P>()
+        } else {
+            P::SHAPE.batch
+        }
+    }
+
     /// The batches in the oldest range.
     #[inline(always)]
     pub fn oldest_batches(&self) -> u32 {
-        self.children(0).div_ceil(P::SHAPE.batch)
+        self.children(0).div_ceil(self.batch(0))
     }
 
-    /// Of the oldest 32 ranges: their children, counting at most a batch of each; and how many of the
+    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of the
     /// oldest have no more than a batch between them.
     #[inline(always)]
     pub fn survey(&self) -> (u32, u32) {
-        let ends = sys::running_sum(&PerLane::new(|lane| self.children(lane.index()).min(P::SHAPE.batch)));
+        let lanes = |index| self.children(index).min(self.batch(index)) * (P::SHAPE.batch / self.batch(index));
+        let ends = sys::running_sum(&PerLane::new(|lane| lanes(lane.index())));
         (ends.on(LANES - 1), sys::ballot(|lane| ends[lane] <= P::SHAPE.batch).count_ones())
     }
 

@@ -76,7 +76,7 @@ impl<P: Tasks> Tier<P> {
     /// Where the stacks of a walk's lanes go, aligned to four words.
     #[inline(always)]
     pub fn lane_stacks(&self, context: Context) -> Local {
-        context.local().at(Layout::new(&P::SHAPE, &run::settings()).collective).pinned()
+        context.local().at(Layout::new(&P::SHAPE, &run::settings()).lane_stacks).pinned()
     }
 
     /// The frames in use, and the unstarted tasks.

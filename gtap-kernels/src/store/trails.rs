@@ -196,7 +196,7 @@ impl<P: Tasks> Trails<P> {
         unsafe { Trail::at(Source::Private(self.first.at(P::SHAPE.legs))) }
     }
 
-    /// Starts the wait of a new frame. Only in block mode, where a batch is one task, may it have no `children`.
+    /// Starts the wait of a new frame. Only a block task or a warp task, which is a whole batch, may have no `children`.
     ///
     /// # Safety
     /// The frame in `slot` is this lane's, and all lanes have made their trails.
@@ -204,7 +204,7 @@ impl<P: Tasks> Trails<P> {
     pub unsafe fn wait(&self, slot: Slot, trail: &Trail<P>, children: u32) {
         // SAFETY: both of the frame's trails are this lane's.
         unsafe {
-            if P::SHAPE.is_block_mode() && children == 0 {
+            if (P::SHAPE.is_block_mode() || P::SHAPE.has_warps()) && children == 0 {
                 return trail.write(self.finish(slot));
             }
             trail.write(self.start(slot));

@@ -54,9 +54,7 @@ macro_rules! block_atomics {
     };
 }
 
-block_atomics!(add swap or);
-#[cfg(feature = "profiling")]
-block_atomics!(max);
+block_atomics!(add swap or and min max);
 
 /// `LEN` words that hold numbers. The check of a constant index costs nothing.
 #[derive(Clone, Copy)]

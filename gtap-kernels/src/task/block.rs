@@ -1,9 +1,9 @@
-//! The memory that the threads of a block task share, and the barrier at which they must agree.
+//! The memory that the threads of a block task or a warp task share, and the barrier at which they must agree.
 
 use core::panic::Location;
 
 use crate::abi::block_area::{self, TURNS};
-use crate::abi::{Settings, Shape, Status, header};
+use crate::abi::{LANES, Settings, Shape, Status, WARP_SCRATCH_WORDS, header};
 use crate::run::{fault, setting};
 use crate::sys::{self, Address, Local, Number};
 
@@ -15,16 +15,19 @@ pub enum Site {
     Barrier(&'static Location<'static>),
 }
 
-/// The [`block_area`] of a block-mode worker.
+/// The [`block_area`] of a worker, and the threads that share it.
 #[derive(Clone, Copy)]
-pub struct Area(());
+pub struct Area {
+    /// It is always a constant.
+    is_warp: bool,
+}
 
 impl Area {
     /// # Safety
-    /// The caller is a thread of a block-mode worker whose header has been written.
+    /// The caller is a thread of a worker whose area has been cleared: in thread mode if `is_warp`, else in block mode.
     #[inline(always)]
-    pub unsafe fn current() -> Self {
-        Self(())
+    pub unsafe fn current(is_warp: bool) -> Self {
+        Self { is_warp }
     }
 
     /// Zeroes the area that starts at `start`, so that nothing ever reads an uninitialised word.
@@ -33,21 +36,38 @@ impl Area {
     /// The layout of `shape` and `settings` puts it there, and no thread uses it yet.
     #[inline(always)]
     pub unsafe fn clear(start: Local, shape: &Shape, settings: &Settings) {
-        let words = block_area::words(shape, settings.block_threads, settings.block_scratch_words);
         // SAFETY: the layout gave the area this many words.
-        sys::spread(words, |word| unsafe { Number::new(start.at(word)) }.set(0));
+        sys::spread(block_area::words(shape, settings), |word| unsafe { Number::new(start.at(word)) }.set(0));
+    }
+
+    /// The caller's number among the threads.
+    #[inline(always)]
+    pub fn thread(self) -> u32 {
+        if self.is_warp { sys::block::thread() % LANES } else { sys::block::thread() }
+    }
+
+    #[inline(always)]
+    pub fn threads(self) -> u32 {
+        if self.is_warp { LANES } else { sys::block::threads() }
+    }
+
+    /// A barrier that orders the threads' memory accesses. False if one of them has faulted.
+    #[inline(always)]
+    pub fn arrive(self) -> bool {
+        if self.is_warp { sys::block::arrive_in_warp() } else { sys::block::arrive() }
     }
 
     #[inline(always)]
     fn start(self) -> Local {
-        Local::origin().at(sys::header().get(header::BLOCK_AREA))
+        let before = if self.is_warp { sys::warp_in_block() * sys::header().get(header::WORKER_WORDS) } else { 0 };
+        Local::origin().at(sys::header().get(header::BLOCK_AREA) + before)
     }
 
     /// This thread's word: which site the next barrier uses, in bit 0, and the marks of the branches that it is in.
     #[inline(always)]
     fn own_word(self) -> Number {
-        // SAFETY: the area has one such word for each thread of the block.
-        unsafe { Number::new(self.start().at(TURNS + sys::block::thread())) }
+        // SAFETY: the area has one such word for each thread.
+        unsafe { Number::new(self.start().at(TURNS + self.thread())) }
     }
 
     #[inline(always)]
@@ -72,10 +92,10 @@ impl Area {
                 (1 << 31 | marks ^ (at.file().len() as u32) << 24 ^ at.line() << 10 ^ at.column(), Some(at))
             }
         };
-        if sys::block::thread() == 0 {
+        if self.thread() == 0 {
             agreed.set(site);
         }
-        if !sys::block::arrive() | (agreed.get() != site) {
+        if !self.arrive() | (agreed.get() != site) {
             fault::claim(Status::Disagreement, location, 0, 0);
             sys::abandon();
         }
@@ -84,13 +104,14 @@ impl Area {
     /// Where the threads' cells start.
     #[inline(always)]
     pub fn cells(self) -> Local {
-        self.start().at(TURNS + sys::block::threads())
+        self.start().at(TURNS + self.threads())
     }
 
     /// Where the scratch starts, and its length in words.
     #[inline(always)]
     pub fn scratch(self) -> (Local, u32) {
-        (self.start().at(block_area::scratch_at(sys::block::threads())), setting!(block_scratch_words))
+        let start = self.start().at(block_area::scratch_at(self.threads()));
+        (start, if self.is_warp { WARP_SCRATCH_WORDS } else { setting!(block_scratch_words) })
     }
 
     /// Where the mailbox starts.

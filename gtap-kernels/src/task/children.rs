@@ -4,11 +4,13 @@ use super::function::Function;
 use super::value::words_of;
 
 /// Where the children of a range find their arguments and leave their results, packed in a word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Form(pub u32);
 
 impl Form {
     const LOOP: u32 = 1 << 31;
+    /// The block holds two words for each child: the address of its entry in some thread's group, and its arguments' size.
+    pub const TABLE: Self = Self(0);
 
     /// The range's block is a [`LoopBlock`], and its children all take `path`.
     #[inline(always)]
@@ -17,8 +19,6 @@ impl Form {
     }
 
     /// The block holds `stride` words for each child: its path, then arguments that its result replaces.
-    ///
-    /// In block mode it holds two words for each: the address of such an entry, and its arguments' size.
     #[inline(always)]
     pub fn of_group(stride: u32) -> Self {
         Self(stride)

@@ -8,7 +8,7 @@ use crate::sys::Global;
 /// A type that can be a task's argument or result: plain data, or a view of a buffer.
 ///
 /// It is implemented for integers, floats, `bool`, `char`, tuples, arrays, `Option`, `Result`,
-/// `Range` and the view types. Derive it for your own structs and enums:
+/// `Range`, the view types, and any `Pod` type inside a [`Plain`](crate::Plain). Derive it for your own structs and enums:
 ///
 /// ```
 /// use gtap_kernels::{Data, View};
@@ -26,7 +26,7 @@ use crate::sys::Global;
     message = "`{Self}` cannot be passed to or returned from a task",
     label = "not plain data or a view",
     note = "a child may run on another multiprocessor, which cannot reach its parent's locals: pass a copy, or a `View` of a buffer or of a `Scratch`",
-    note = "for a struct or enum of your own, add `#[derive(gtap_kernels::Data)]`"
+    note = "for a struct or enum of your own, add `#[derive(gtap_kernels::Data)]`; wrap another crate's `Pod` type in `Plain`"
 )]
 pub unsafe trait Data: Send + Sized {
     /// The words that [`Data::encode`] writes.

@@ -3,12 +3,14 @@
 use core::future::Future;
 
 use super::data::Data;
+use super::helper::Tile;
 use super::program::Tasks;
 use super::sealed::Sealed;
 use super::value::words_of;
 use super::walk::WalkVisitor;
+use crate::run::Ended;
 
-/// Tasks that each run on one lane, up to 32 a warp at once.
+/// Tasks that a warp runs: up to 32 at once, each on a lane, or one on all its lanes.
 #[derive(Clone, Copy, Debug)]
 pub enum ThreadMode {}
 
@@ -35,7 +37,7 @@ impl Mode for BlockMode {
 
 #[diagnostic::on_unimplemented(
     message = "a task in `{M}` cannot spawn, or share a program with, a task in `{Self}`",
-    note = "give both tasks the same mode: `#[task]` for thread mode, `#[task(block)]` for block mode"
+    note = "give both tasks the same mode: `#[task]` or `#[task(warp)]` for thread mode, `#[task(block)]` for block mode"
 )]
 pub trait SameMode<M> {}
 impl<M: Mode> SameMode<M> for M {}
@@ -96,6 +98,9 @@ pub unsafe trait Function: Send + Sized {
     /// This type with its lifetimes erased, which identifies the function.
     #[doc(hidden)]
     type Name: 'static;
+    /// A program's list with this function in front, and its helper if it has one.
+    #[doc(hidden)]
+    type Listed<Rest>;
     /// What an unstarted task holds.
     #[doc(hidden)]
     type Input;
@@ -117,6 +122,12 @@ pub unsafe trait Function: Send + Sized {
     /// The words of a worker's memory that it needs if it is a walk, and else zero.
     #[doc(hidden)]
     const WALK_WORDS: u32 = 0;
+    /// Whether it takes a whole warp, in thread mode.
+    #[doc(hidden)]
+    const BY_WARP: bool = false;
+    /// Whether it is a [`Helper`](super::Helper).
+    #[doc(hidden)]
+    const HELPS: bool = false;
     /// Whether it is a `#[walk(resumable)]`.
     #[doc(hidden)]
     const RESUMABLE: bool = false;
@@ -125,6 +136,16 @@ pub unsafe trait Function: Send + Sized {
     #[doc(hidden)]
     #[inline(always)]
     fn as_walk(_visitor: impl WalkVisitor) {}
+
+    /// Runs one tile, if it is a helper.
+    ///
+    /// # Safety
+    /// The whole warp calls it, with the same input, which is that of a task of this function.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn help<P: Tasks>(_input: Tile) -> Result<(), Ended> {
+        Ok(())
+    }
 
     /// The body. It holds nothing until its first poll, when it takes its input from the port.
     #[doc(hidden)]
@@ -184,6 +205,11 @@ pub fn call<T>(task: T) -> Call<T> {
 /// The arguments of a call.
 pub fn task_of<T>(call: Call<T>) -> T {
     call.task
+}
+
+/// Whether a task of `T` has all the threads of its worker: a block's, or a warp's.
+pub const fn is_joint<T: Function>() -> bool {
+    T::Mode::IS_BLOCK || T::BY_WARP
 }
 
 /// Words after the link in an unstarted task: its arguments, or its number in a loop.

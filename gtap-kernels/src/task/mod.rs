@@ -9,8 +9,10 @@ mod detached;
 mod divisible;
 mod function;
 mod guarded;
+mod helper;
 #[cfg(feature = "profiling")]
 mod lane_clock;
+mod plain;
 mod port;
 mod program;
 mod state;
@@ -26,8 +28,12 @@ pub use data::{Data, Decoder, Encoder, Lasts, max_words};
 pub use detached::origin::{Origin, Origins};
 pub use detached::{Detached, DetachedTask};
 pub use divisible::{Children, Undivided, ranged};
-pub use function::{BlockMode, Call, Function, Mode, SameMode, Task, ThreadMode, Waits, call, entry_words, task_of};
+pub use function::{
+    BlockMode, Call, Function, Mode, SameMode, Task, ThreadMode, Waits, call, entry_words, is_joint, task_of,
+};
 pub use guarded::Guarded;
+pub use helper::{Helper, Tile};
+pub use plain::Plain;
 pub use port::{Cell, Landing, Lap, Port, Suspend};
 pub use program::{List, Listing, Place, Tasks, Visitor, look_up_path, path_of, shape_of, tag_of};
 pub use state::{MAX_CHILDREN, MAX_WIDTH, Pace, Request, State, Waiting};

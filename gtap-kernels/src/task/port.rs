@@ -11,7 +11,8 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use super::children::Form;
-use super::function::{Call, Function, SameMode, Task};
+use super::function::{Call, Function, SameMode, Task, is_joint};
+use super::helper::Tile;
 use super::program::{Tasks, checked_queue, path_of};
 use super::state::{MAX_CHILDREN, Request, State};
 use super::value::words_of;
@@ -55,6 +56,13 @@ impl<P: Tasks, T: Function> Port<P, T> {
         unsafe { self.state().value.take() }
     }
 
+    /// The tile to run in place of the body, if the poll is a helper's.
+    #[inline(always)]
+    pub fn tile(self) -> Option<Tile> {
+        // SAFETY: a helper puts its tile there.
+        self.state().helping.then(|| unsafe { self.state().value.take() })
+    }
+
     /// The word of the future at which `field` lies.
     #[inline(always)]
     pub(crate) fn word_of<F>(self, field: *const F) -> u32 {
@@ -62,10 +70,10 @@ impl<P: Tasks, T: Function> Port<P, T> {
     }
 
     /// The site of wait number `number`, of which a macro may have made several copies. The threads of a
-    /// block share their results, so they must be at copies that have one type and one place for them.
+    /// block or a warp share their results, so they must be at copies that have one type and one place for them.
     #[inline(always)]
     pub fn site_of_copy<W: Wait>(self, number: u32, landing: &Landing<W>) -> u32 {
-        if !P::SHAPE.is_block_mode() {
+        if !is_joint::<T>() {
             return number;
         }
         let place = if size_of::<W::Landing>() > 0 { self.word_of(landing) } else { 0 };
@@ -101,9 +109,9 @@ impl<P: Tasks, T: Function> Port<P, T> {
         });
         // SAFETY: the landing is part of the pinned future.
         unsafe { wait.submit(self, landing.0.as_mut_ptr()) };
-        // With nothing to wait for, the task goes straight on; a block decides that together.
+        // With nothing to wait for, the task goes straight on; a block or a warp decides that together.
         // SAFETY: the request was made above.
-        let is_over = W::WIDTH == 0 && unsafe { self.request() }.children == 0 && !P::SHAPE.is_block_mode();
+        let is_over = W::WIDTH == 0 && unsafe { self.request() }.children == 0 && !is_joint::<T>();
         self.state().skip_wait_if(is_over);
         if !is_over && T::WAITS.slow {
             self.stamp();
@@ -194,11 +202,11 @@ impl<W: Wait> Landing<W> {
     }
 
     /// # Safety
-    /// Called once, after the [`Suspend`] that followed [`Port::submit`].
+    /// A task of `T` calls it once, after the [`Suspend`] that followed [`Port::submit`].
     #[inline(always)]
-    pub unsafe fn collect(&mut self) -> W::Output {
+    pub unsafe fn collect<T: Function>(&mut self) -> W::Output {
         // SAFETY: every child has finished.
-        unsafe { W::collect(self.0.as_mut_ptr()) }
+        unsafe { W::collect::<T>(self.0.as_mut_ptr()) }
     }
 }
 

@@ -4,7 +4,7 @@ use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
-use super::function::{Call, Function, Mode, SameMode, entry_words};
+use super::function::{Call, Function, Mode, SameMode, entry_words, is_joint};
 use super::storage::{Storage, spare_blocks};
 use super::value::words_of;
 use crate::abi::{LANES, Shape, Status, header};
@@ -35,7 +35,10 @@ impl Listing<()> {
 
 impl<L> Listing<L> {
     /// This listing, with one more function in front.
-    pub const fn after<Arguments, F: Constructor<Arguments> + Copy>(self, _: F) -> Listing<(F::Function, L)> {
+    pub const fn after<Arguments, F: Constructor<Arguments> + Copy>(
+        self,
+        _: F,
+    ) -> Listing<<F::Function as Function>::Listed<L>> {
         Listing(PhantomData)
     }
 }
@@ -101,6 +104,8 @@ pub trait List<M> {
     fn arguments(path: u32) -> (u32, u32);
     /// Whether a path of this list is a walk's.
     fn is_walk(path: u32) -> bool;
+    /// Whether its tasks each take a whole warp.
+    fn is_by_warp(path: u32) -> bool;
     /// The legs of the functions before number `index` of this list.
     fn legs_before(index: u32) -> u32;
     /// A static `match`: visits the first function wanted.
@@ -174,6 +179,7 @@ impl<P: Tasks> Measured for PhantomData<P> {
         spare_blocks: 0,
         future_words: 0,
         walk_words: 0,
+        warps: 0,
         legs: 0,
         profiling: cfg!(feature = "profiling") as u32,
     };
@@ -196,6 +202,11 @@ impl<M> List<M> for () {
 
     #[inline(always)]
     fn is_walk(_: u32) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn is_by_warp(_: u32) -> bool {
         false
     }
 
@@ -241,6 +252,11 @@ where
     }
 
     #[inline(always)]
+    fn is_by_warp(path: u32) -> bool {
+        if path < Head::QUEUES || Rest::LEN == 0 { Head::BY_WARP } else { Rest::is_by_warp(path - Head::QUEUES) }
+    }
+
+    #[inline(always)]
     fn legs_before(index: u32) -> u32 {
         if index == 0 { 0 } else { Rest::legs_before(index - 1) + const { Head::WAITS.legs() } }
     }
@@ -261,7 +277,7 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
     assert!(paths as usize <= MAX_PATHS, "a program may have at most 128 queues over all its tasks: split it in two");
     words_of::<T::Output>();
     let pooled_words = max(rest.pooled_words, if let Storage::Pool { stride, .. } = storage { stride } else { 0 });
-    let batch = if P::Mode::IS_BLOCK || T::WALK_WORDS > 0 { rest.batch } else { LANES };
+    let batch = if is_joint::<T>() || T::WALK_WORDS > 0 { rest.batch } else { LANES };
     Shape {
         batch,
         tasks: rest.tasks + 1,
@@ -275,6 +291,7 @@ const fn with_function<P: Tasks, T: Function>(rest: Shape) -> Shape {
         spare_blocks: spare_blocks(batch, pooled_words),
         future_words: max(rest.future_words, storage.frame_words()),
         walk_words: max(rest.walk_words, T::WALK_WORDS),
+        warps: rest.warps | T::BY_WARP as u32,
         legs: rest.legs + T::WAITS.legs(),
         ..rest
     }

@@ -6,9 +6,10 @@ use core::pin::Pin;
 use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 
 use super::children::Form;
-use super::function::{Function, Mode};
+use super::function::{Function, is_joint};
+use super::helper::Tile;
 use super::value::Value;
-use crate::run::fault;
+use crate::run::{Ended, fault};
 use crate::sys::invariant;
 
 /// The most children of one `join`.
@@ -39,9 +40,9 @@ pub struct Request {
     pub site: u32,
     /// The words of the future that the landing covers.
     pub landing: core::ops::Range<u32>,
-    /// Whether the threads of a block each have a landing of their own, as for a group.
+    /// Whether the threads of a block or a warp each have a landing of their own, as for a group.
     pub own_landing: bool,
-    /// A block of the pool, packed, that block mode frees once every thread has read the results.
+    /// A block of the pool, packed, that a block or a warp frees once every thread has read the results.
     pub spent: u32,
 }
 
@@ -66,7 +67,7 @@ pub enum Pace {
 impl Pace {
     /// Whether a task of `T` may run several items that each take long.
     pub const fn applies_to<T: Function>() -> bool {
-        T::LOOPED && T::WAITS.slow && !T::WAITS.in_body && !T::Mode::IS_BLOCK
+        T::LOOPED && T::WAITS.slow && !T::WAITS.in_body && !is_joint::<T>()
     }
 }
 
@@ -81,6 +82,8 @@ pub struct State {
     resumed: bool,
     /// Whether the task has made a request.
     waiting: bool,
+    /// Whether the poll is a [`Helper`](super::Helper)'s.
+    pub(super) helping: bool,
     /// The arguments on the way in, and the result on the way out.
     pub value: Value,
     /// For a task that it [applies to](Pace::applies_to).
@@ -132,7 +135,7 @@ impl State {
         // SAFETY: every field is written here, except those that may be uninitialised.
         unsafe {
             ((*fields).future, (*fields).resumed, (*fields).waiting) = (core::ptr::null(), resumed, false);
-            (*fields).pace = Pace::Unknown;
+            ((*fields).helping, (*fields).pace) = (false, Pace::Unknown);
             #[cfg(feature = "profiling")]
             (&raw mut (*fields).lane_clock).write(Default::default());
             state.assume_init_mut()
@@ -188,12 +191,8 @@ impl State {
     /// `future` is `T`'s, and at the address of all its earlier polls; `value` holds its input on the first.
     #[inline(always)]
     pub unsafe fn poll<T: Function, F: Future>(&mut self, future: *mut F) -> bool {
-        self.future = future.cast();
-        // SAFETY: the vtable's functions do nothing.
-        let waker = ManuallyDrop::new(unsafe { Waker::new(core::ptr::from_mut(self).cast(), &VTABLE) });
-        // SAFETY: the future is valid, and has been at this address for every poll, which is all that a pin promises.
-        let poll =
-            ManuallyDrop::new(unsafe { Pin::new_unchecked(&mut *future) }.poll(&mut Context::from_waker(&waker)));
+        // SAFETY: the future has not moved.
+        let poll = unsafe { self.poll_once(future) };
         if self.waiting {
             return false;
         }
@@ -204,6 +203,30 @@ impl State {
             Poll::Pending => unsafe { core::hint::unreachable_unchecked() },
         }
         true
+    }
+
+    /// Has the body of a function that has a helper run `tile`.
+    ///
+    /// # Safety
+    /// `future` is a new one of that function, and the tile is of one of its steps. The whole warp calls this.
+    #[inline(always)]
+    pub(super) unsafe fn help<F: Future>(&mut self, tile: Tile, future: *mut F) -> Result<(), Ended> {
+        self.helping = true;
+        self.value.put(tile);
+        // SAFETY: it is the future's only poll.
+        let _pending = unsafe { self.poll_once(future) };
+        if self.pace == Pace::CutShort { Err(Ended) } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// `future` is valid, and at the address of all its earlier polls.
+    #[inline(always)]
+    unsafe fn poll_once<F: Future>(&mut self, future: *mut F) -> ManuallyDrop<Poll<F::Output>> {
+        self.future = future.cast();
+        // SAFETY: the vtable's functions do nothing.
+        let waker = ManuallyDrop::new(unsafe { Waker::new(core::ptr::from_mut(self).cast(), &VTABLE) });
+        // SAFETY: the future has been at this address for every poll, which is all that a pin promises.
+        ManuallyDrop::new(unsafe { Pin::new_unchecked(&mut *future) }.poll(&mut Context::from_waker(&waker)))
     }
 }
 

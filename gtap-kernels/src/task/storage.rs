@@ -2,7 +2,7 @@
 
 use core::alloc::Layout;
 
-use super::function::{Function, Mode};
+use super::function::{Function, is_joint};
 use super::program::Tasks;
 use crate::abi::{GRANULE_WORDS, mailbox};
 use crate::pool::Class;
@@ -33,7 +33,7 @@ impl Storage {
         let (words, align) = (layout.size().div_ceil(4), layout.align());
         if !T::WAITS.any {
             Self::Stack
-        } else if sys::FUTURES_MOVE && !P::Mode::IS_BLOCK && words <= FUTURE_WORDS_IN_FRAME {
+        } else if sys::FUTURES_MOVE && !is_joint::<T>() && words <= FUTURE_WORDS_IN_FRAME {
             Self::Frame { words: words as u32 }
         } else {
             assert!(
@@ -41,7 +41,7 @@ impl Storage {
                 "a value that lives across a wait may be aligned to at most 64 bytes"
             );
             assert!(words < 1 << 16, "a task may keep at most 256 KiB across a wait: put the rest in a `Scratch`");
-            let frame_words = if P::Mode::IS_BLOCK { mailbox::KEPT_WORDS } else { 1 };
+            let frame_words = if is_joint::<T>() { mailbox::KEPT_WORDS } else { 1 };
             Self::Pool { stride: words as u32, frame_words }
         }
     }

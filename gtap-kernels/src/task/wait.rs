@@ -13,7 +13,8 @@ use super::sealed::Sealed;
 /// It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a task cannot await `{Self}`",
-    note = "await a call of a `#[task]` function, `join(..)`, `group.taskwait()`, `for_each(..)`, `map(..)` or `reduce(..)`; make an `async fn` a `#[task]`, or a plain function"
+    note = "await a call of a `#[task]` function, `join(..)`, `group.taskwait()`, `for_each(..)`, `map(..)` or `reduce(..)`; make an `async fn` a `#[task]`, or a plain function",
+    note = "await a `par_` step in the expression that makes it, as in `keys.par_sort().await`"
 )]
 pub unsafe trait Wait: Sized + Sealed {
     /// What awaiting it gives.
@@ -27,7 +28,7 @@ pub unsafe trait Wait: Sized + Sealed {
     /// The number of children, or zero if they are a range.
     #[doc(hidden)]
     const WIDTH: u32;
-    /// Whether each thread of a block has children of its own.
+    /// Whether each thread of a block or a warp has children of its own.
     #[doc(hidden)]
     const OWN_LANDING: bool = false;
 
@@ -44,7 +45,7 @@ pub unsafe trait Wait: Sized + Sealed {
     unsafe fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, landing: *mut Self::Landing);
 
     /// # Safety
-    /// The children have finished, and it is called once.
+    /// The children have finished, and their parent, a task of `T`, calls it once.
     #[doc(hidden)]
-    unsafe fn collect(landing: *mut Self::Landing) -> Self::Output;
+    unsafe fn collect<T: Function>(landing: *mut Self::Landing) -> Self::Output;
 }

@@ -34,6 +34,7 @@ impl<P: Tasks> Counts for PartCounts<'_, P> {
         ready(self, path) -> u32 = self.0.tier.frames.ready_on(path);
         spawns(self, path) -> bool = self.0.tier.stacks.spawns(path);
         is_walk(self, path) -> bool = P::SHAPE.walk_words > 0 && P::List::is_walk(path);
+        is_by_warp(self, path) -> bool = P::SHAPE.has_warps() && P::List::is_by_warp(path);
         free_frames(self) -> u32 = self.0.tier.frames.free();
         ranges(self) -> u32 = self.0.tier.ranges.len();
         oldest_range_batches(self) -> u32 = self.0.tier.ranges.oldest_batches();

@@ -114,6 +114,33 @@ pub mod thread {
     program!(pub WALKS: around_a_walk, before_a_walk, tree, descend, scatter);
 }
 
+pub mod warp {
+    use gtap_kernels::{Parallel, Warp};
+
+    use super::*;
+
+    tasks!(warp);
+
+    /// The last lane detaches a task, once all have spent their units.
+    #[task(warp)]
+    pub async fn before_fib(warp: Warp, units: u32, n: u32) {
+        spend(units);
+        if warp.thread() == 31 {
+            detach(fib(n));
+        }
+    }
+
+    /// A `par_` step with a unit for each lane of one warp, between two serial steps.
+    #[task]
+    pub async fn around_a_step(units: u32) {
+        spend(units);
+        (0..32).par_for_each(|_: u32| spend(units)).await;
+        spend(units);
+    }
+
+    program!(pub PROGRAM: fib, phases, item, before_fib, around_a_step);
+}
+
 pub mod block {
     use super::*;
 

@@ -11,7 +11,7 @@ use gtap_kernels::{Call, Program, Task};
 use gtap_profile::__private::{CriticalPath, Run};
 use gtap_profile::{Analysis, Cause, Profile};
 use gtap_runtime::{Backend, Config, Error, ExportOptions, Runtime};
-use gtap_suite_span::{UNIT_NS, block, thread};
+use gtap_suite_span::{UNIT_NS, block, thread, warp};
 
 /// Declares a test for each back end from each function of one.
 macro_rules! on_both {
@@ -25,7 +25,17 @@ macro_rules! on_both {
     };
 }
 
-on_both!(fib, a_chain, a_loop, a_group, detached_tasks, block_mode, walks, a_run_that_does_not_measure_has_no_span);
+on_both!(
+    fib,
+    a_chain,
+    a_loop,
+    a_group,
+    detached_tasks,
+    block_mode,
+    warp_tasks,
+    walks,
+    a_run_that_does_not_measure_has_no_span
+);
 
 fn counting_clock() -> u64 {
     thread_local!(static NOW: Cell<u64> = const { Cell::new(0) });
@@ -154,6 +164,17 @@ fn block_mode(on: Backend) {
         assert_legs(&run, "phases", [30 * threads, 10 * threads]);
     }
     assert_measures(on, block::PROGRAM, || block::phases(3, 0, 4), [7 * threads; 2]);
+}
+
+fn warp_tasks(on: Backend) {
+    let lanes = if on == Backend::Cpu { 32 } else { 1 };
+    assert_measures(on, warp::PROGRAM, || warp::before_fib(9, 10), of_fib(10).map(|units| (9 + units) * lanes));
+    assert_measures(on, warp::PROGRAM, || warp::phases(30, 300, 10), [340 * lanes, 41 * lanes]);
+    assert_measures(on, warp::PROGRAM, || warp::phases(3, 0, 4), [7 * lanes; 2]);
+    for run in assert_measures(on, warp::PROGRAM, || warp::around_a_step(10), [20 + 10 * lanes; 2]) {
+        assert_legs(&run, "around_a_step", [10, 10]);
+        assert_legs(&run, "around_a_step::par", [0, 10 * lanes]);
+    }
 }
 
 /// The chains are short enough for no walk to be set aside.

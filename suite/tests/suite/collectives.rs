@@ -17,7 +17,7 @@ pub fn with_blocks_of(threads: usize, on: Backend) -> Result<Runtime> {
     Runtime::new(COLLECTIVES, config(on).block_size(threads as u32).block_scratch(SCRATCH_BYTES * threads))
 }
 
-fn expected_row(thread: usize, threads: usize) -> [u32; COLUMNS] {
+pub fn expected_row(thread: usize, threads: usize) -> [u32; COLUMNS] {
     let up_to = |end| (0..end).map(contribution).fold([0, 1], combine)[0];
     let (mirror, share) = (threads - 1 - thread, (5 + thread..1000).step_by(threads).sum::<usize>());
     let mirrored = u32::from(mirror as u8) ^ contribution(mirror)[0];

@@ -66,22 +66,18 @@ fn a_full_append_list_faults(on: Backend) -> Result<()> {
     Ok(())
 }
 
+pub const DISSENTS: [Dissent; 9] = {
+    use Dissent::*;
+
+    [Return, SkipBarrier, OtherBarrier, OtherCaller(0), OtherCaller(1), OtherCaller(2), SkipWait, OtherWait, Panic]
+};
+
 fn threads_that_disagree_fault(on: Backend) -> Result<()> {
     use Dissent::*;
 
     let mut runtime = with_blocks_of(96, on)?;
     for dissenter in [0, 1, 32, 95] {
-        for dissent in [
-            Return,
-            SkipBarrier,
-            OtherBarrier,
-            OtherCaller(0),
-            OtherCaller(1),
-            OtherCaller(2),
-            SkipWait,
-            OtherWait,
-            Panic,
-        ] {
+        for dissent in DISSENTS {
             let fault = fault_of(runtime.run(disagree(dissenter, dissent)));
             assert_eq!(fault.task, "gtap_suite::collectives::disagree");
             assert_eq!(

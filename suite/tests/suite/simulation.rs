@@ -306,6 +306,48 @@ fn walks_that_divide_their_ranges_try_each_place_once() -> Result<()> {
 }
 
 #[test]
+fn warp_tasks_among_thread_tasks_run_once_and_return_all_storage() -> Result<()> {
+    use gtap_suite::warps::{MIXED_TREE, by_lane};
+
+    let runtime = runtime(MIXED_TREE, Backend::Cpu)?;
+    each_seed(150, |machine, seed| {
+        let nodes = Nodes { first: 0, len: 1 + Random(seed).below(400) };
+        let mut visits = runtime.zeroed(nodes.len as usize)?;
+        let shared = runtime.share(Tree { seed, visits: visits.atomics() })?;
+        let report = machine.run(MIXED_TREE, by_lane::node(shared.shared(), nodes), seed);
+        assert_eq!(report.result[0], sequential_node(seed, nodes), "GTAP_SEED={seed}");
+        assert_eq!(visits.to_vec()?, vec![1; nodes.len as usize], "GTAP_SEED={seed}");
+        Ok(report)
+    })
+}
+
+#[test]
+fn par_steps_run_each_tile_once_and_return_all_storage() -> Result<()> {
+    use gtap_suite::par::{OF_BYTES, on_parts};
+
+    use crate::par::{Input, STEPS};
+
+    let (runtime, mut machine, mut wide) = (runtime(OF_BYTES, Backend::Cpu)?, Machine::new(), 0);
+    for (seed, step) in (0..).zip(STEPS.repeat(3)) {
+        let (mut random, is_long) = (Random(seed), seed % 3 == 0 && !matches!(step, gtap_suite::par::Step::Sort));
+        machine.workers = if is_long { MANY_WORKERS } else { FEW_WORKERS };
+        let lengths = if is_long {
+            vec![150_001]
+        } else {
+            Vec::from_iter((0..100).map(|_| random.below(9000) >> random.below(12)))
+        };
+        let input = Input::<u8>::new(lengths, seed);
+        let (mut values, edges) = (runtime.upload(&input.values)?, runtime.upload(&input.edges)?);
+        let mut outputs = runtime.zeroed(input.edges.len() - 1)?;
+        let report = machine.run(OF_BYTES, on_parts(step, values.view_mut(), edges.view(), outputs.cells()), seed);
+        input.check(step, &values.to_vec()?, &outputs.to_vec()?, &format!("seed {seed}"));
+        wide += u32::from(is_long && report.steals > 16);
+    }
+    assert!(wide > 6, "only {wide} long steps reached many workers");
+    Ok(())
+}
+
+#[test]
 fn workers_that_merge_free_blocks_never_share_one() {
     use gtap_suite::pool::{POOL, phases};
 

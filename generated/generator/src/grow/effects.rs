@@ -33,7 +33,7 @@ impl Grower<'_> {
         if self.in_plain_function() || place.in_loop {
             return None;
         }
-        let len = if self.is_block_mode { 3 } else { self.dice.pick(&[3, 12, 12]) };
+        let len = if self.is_block_mode || self.is_joint() { 3 } else { self.dice.pick(&[3, 12, 12]) };
         let (slot, fill) = (self.slots(1 + len), self.value(false));
         let declaration = if self.dice.one_in(2) {
             Statement::Array { slot, len, fill }

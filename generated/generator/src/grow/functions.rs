@@ -46,9 +46,11 @@ impl Grower<'_> {
             kinds.push(self.dice.pick(&[Kind::WIDE, Kind::NARROW].concat()));
         }
         let parameters = Vec::from_iter((ITEM.0 + 1..).zip(kinds).map(|(slot, kind)| Variable(slot, kind)));
-        let queues = if !self.is_block_mode && role == Role::Task && self.dice.one_in(4) { 2 } else { 1 };
+        let is_task = !matches!(role, Role::Plain { .. } | Role::Walk(_));
+        let is_joint = is_task && (self.is_block_mode || self.has_warps && self.dice.one_in(2));
+        let queues = if !is_joint && role == Role::Task && self.dice.one_in(4) { 2 } else { 1 };
         let slots = ITEM.0 + 1 + parameters.len();
-        self.functions.push(Function { role, queues, parameters, result, slots, body: Vec::new() });
+        self.functions.push(Function { role, is_joint, queues, parameters, result, slots, body: Vec::new() });
         self.functions.len() - 1
     }
 
@@ -98,7 +100,7 @@ impl Grower<'_> {
     }
 
     fn body(&mut self) -> Vec<Statement> {
-        let together = self.is_block_mode && !self.in_plain_function();
+        let together = self.is_joint();
         let place = Place { together, may_wait: false, may_return: true, in_loop: false, depth: 0 };
         let mut body = self.opening(together);
         if self.in_plain_function() {

@@ -25,10 +25,12 @@ const MOST_STATEMENTS: usize = 48;
 const MOST_STATEMENTS_WITH_WALKS: usize = 64;
 const FIRST_SEED_WITH_WALKS: u32 = 100;
 const FIRST_SEED_WITH_SEARCHES: u32 = 120;
+const FIRST_SEED_WITH_WARPS: u32 = 140;
 
 impl Program {
     /// The program of `seed`. Those from 100 on have walks; from 120 on just the even ones do, and all share what
-    /// searches share. Every third of those with no walks is in block mode.
+    /// searches share. Those from 140 on mix warp tasks with thread tasks. Every third of the others with no walks is in
+    /// block mode.
     ///
     /// It is the first from the seed's stream that is short, has the functions that the seed asks for, runs them
     /// all, and grows with its fuel.
@@ -37,13 +39,14 @@ impl Program {
         let searches = seed >= FIRST_SEED_WITH_SEARCHES;
         let way =
             seed.checked_sub(FIRST_SEED_WITH_WALKS).filter(|_| !searches || seed.is_multiple_of(2)).map(Way::numbered);
-        let is_block_mode = way.is_none() && seed % 3 == 2;
+        let has_warps = seed >= FIRST_SEED_WITH_WARPS;
+        let is_block_mode = way.is_none() && !has_warps && seed % 3 == 2;
         let most_statements = if way.is_some() { MOST_STATEMENTS_WITH_WALKS } else { MOST_STATEMENTS };
         loop {
-            let mut grower = Grower::new(&mut dice, is_block_mode, way, searches);
+            let mut grower = Grower { has_warps, ..Grower::new(&mut dice, is_block_mode, way, searches) };
             grower.grow_functions();
             let fits = way.map_or(grower.task_functions() >= 2, |way| grower.ways.contains(&way));
-            if grower.statements > most_statements || !fits {
+            if grower.statements > most_statements || !fits || has_warps && !grower.is_mixed() {
                 continue;
             }
             let direct = grower.dice.one_in(2).then_some(grower.favourite);
@@ -68,6 +71,7 @@ fn is_mostly_walks(answer: &Answer) -> bool {
 struct Grower<'a> {
     dice: &'a mut Dice,
     is_block_mode: bool,
+    has_warps: bool,
     /// How it must start a walk, if it is to have any.
     way: Option<Way>,
     /// The ways in which it starts walks so far.
@@ -92,6 +96,7 @@ impl<'a> Grower<'a> {
         let (weights, rules) = rules::weighted(dice, way.is_some(), searches).unzip();
         Self {
             is_block_mode,
+            has_warps: false,
             way,
             ways: Vec::new(),
             rules,
@@ -111,6 +116,16 @@ impl<'a> Grower<'a> {
         self.functions.iter().filter(|function| !matches!(function.role, Role::Plain { .. })).count()
     }
 
+    /// Whether it has a warp task, and a thread task or a walk.
+    fn is_mixed(&self) -> bool {
+        (1..self.task_functions()).contains(&self.functions.iter().filter(|function| function.is_joint).count())
+    }
+
+    /// Whether the current function has several threads.
+    fn is_joint(&self) -> bool {
+        self.functions[self.current].is_joint
+    }
+
     fn is_walk(&self, function: usize) -> bool {
         matches!(self.functions[function].role, Role::Walk(_))
     }
@@ -123,9 +138,9 @@ impl<'a> Grower<'a> {
 /// What a statement may do, given where it stands.
 #[derive(Clone, Copy)]
 struct Place {
-    /// All of a block's threads get here together. Never so in thread mode.
+    /// All the threads of a block or a warp get here together. Never so in a thread task.
     together: bool,
-    /// The task has fuel, and in block mode its threads are together.
+    /// The task has fuel, and if it has several threads they are together.
     may_wait: bool,
     may_return: bool,
     in_loop: bool,

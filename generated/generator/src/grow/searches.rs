@@ -15,9 +15,9 @@ impl Grower<'_> {
         Some(vec![Statement::Scopes(self.declare(Kind::U64, Form::Fixed, false).0, value)])
     }
 
-    /// The endless trees are in thread mode.
+    /// The endless trees are awaited by thread tasks.
     pub(super) fn cancellation(&mut self, place: Place) -> Option<Vec<Statement>> {
-        (place.may_wait && !self.is_block_mode).then(|| {
+        (place.may_wait && !self.is_joint()).then(|| {
             let (tree, depth, into) = (self.dice.pick(&Endless::ALL), self.below(false, 8), self.slots(1));
             if !self.endless.contains(&tree) {
                 self.endless.push(tree);

@@ -92,7 +92,7 @@ impl Grower<'_> {
 
     /// A value below `bound`.
     pub(super) fn below(&mut self, uniform: bool, bound: u64) -> Value {
-        let value = if self.is_block_mode && !uniform && !self.in_plain_function() && self.dice.one_in(3) {
+        let value = if self.is_joint() && !uniform && self.dice.one_in(3) {
             Value::Thread
         } else {
             self.value(uniform).with(ShiftRight, Value::Number(self.dice.between(20, 52)))

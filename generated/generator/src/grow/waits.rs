@@ -44,7 +44,7 @@ impl Grower<'_> {
         Some([Statement::Join { children, queue }].into_iter().chain(taken_in).collect())
     }
 
-    /// In block mode each thread fills its own group, and reads its own results.
+    /// Each of several threads fills its own group, and reads its own results.
     fn group(&mut self, place: Place) -> Option<Vec<Statement>> {
         let (function, group) = (self.any_task()?, self.slots(1));
         self.note_start(function, Way::Grouped);
@@ -65,9 +65,9 @@ impl Grower<'_> {
 
     /// A loop that spawns on some or all of its turns.
     fn spawns(&mut self, place: Place, group: Slot, function: usize) -> Vec<Statement> {
-        let most = if self.is_block_mode { 3 } else { self.dice.pick(&[3, 4, 4, 6, 12]) };
-        let is_sparse = self.is_block_mode && self.dice.one_in(2);
-        let siblings = if self.is_block_mode && !is_sparse { 64 } else { most };
+        let most = if self.is_joint() { 3 } else { self.dice.pick(&[3, 4, 4, 6, 12]) };
+        let is_sparse = self.is_joint() && self.dice.one_in(2);
+        let siblings = if self.is_joint() && !is_sparse { 64 } else { most };
         let count = self.count(false, most);
         self.statements += 2;
         self.scoped(|grower| {
@@ -102,11 +102,15 @@ impl Grower<'_> {
     fn parallel_loop(&mut self, place: Place) -> Option<Vec<Statement>> {
         let (role, result) = match self.dice.between(0, 2) {
             0 => (Role::Reduce(self.dice.pick(&[Add, Xor, Max])), self.dice.pick(&[Kind::U32, Kind::U64])),
-            1 if !self.is_block_mode => (Role::Each, self.result_kind()),
+            1 if !self.is_joint() => (Role::Each, self.result_kind()),
             _ => (Role::Each, Kind::Unit),
         };
-        let function = self.callee(role, result, |function| matches!(function.role, Role::Each | Role::Reduce(_)))?;
-        let most = self.dice.pick(if self.is_block_mode { &[3, 5, 12] } else { &[5, 40, 300] });
+        let may_map = !self.is_joint();
+        let function = self.callee(role, result, |function| match function.role {
+            Role::Each => may_map || function.result == Kind::Unit,
+            role => matches!(role, Role::Reduce(_)),
+        })?;
+        let most = self.dice.pick(if self.is_joint() { &[3, 5, 12] } else { &[5, 40, 300] });
         let (count, call) = (self.count(place.together, most), self.call(function, most));
         // A reduction has one result, and so no loop to leave.
         let inner = Place { in_loop: self.functions[function].role == Role::Each, ..place.nested() };
@@ -121,7 +125,7 @@ impl Grower<'_> {
         let function = self.callee(Role::Task, Kind::Unit, |it| it.role.is_spawned() && it.result == Kind::Unit)?;
         let mut statement = Statement::Detach(self.call(function, 4));
         self.note_start(function, Way::Detached);
-        if self.is_block_mode || self.is_walk(self.current) {
+        if self.is_joint() || self.is_walk(self.current) {
             statement = Statement::If(self.rare_test(false, 32), vec![statement], Vec::new());
         }
         Some(vec![if place.may_wait { statement } else { Statement::If(Test::HasFuel, vec![statement], Vec::new()) }])

@@ -30,7 +30,7 @@ pub struct Answer {
 pub fn run(program: &Program, block_size: u32, input: Input, limit: u64) -> Option<Answer> {
     let reached = vec![false; program.functions.len()];
     let answer = Answer { result: 0, contents: Contents::initial(), tasks: 0, nodes: 0, work: 0, reached };
-    let threads = if program.is_block_mode { block_size.into() } else { 1 };
+    let threads = if program.is_block_mode { block_size.into() } else { 32 };
     let mut machine = Machine { program, threads, limit, answer };
     let arguments = vec![input.value; program.functions[0].parameters.len()];
     let result = machine.call(&Child { function: 0, fuel: input.fuel, arguments }, 0)?;
@@ -40,6 +40,7 @@ pub fn run(program: &Program, block_size: u32, input: Input, limit: u64) -> Opti
 /// Its methods give `None` once the work has passed the limit.
 struct Machine<'a> {
     program: &'a Program,
+    /// Those of a block, or else of a warp.
     threads: u64,
     limit: u64,
     answer: Answer,
@@ -81,7 +82,7 @@ impl Machine<'_> {
     fn call(&mut self, child: &Child, item: u64) -> Option<u64> {
         let function = &self.program.functions[child.function];
         let is_task = !matches!(function.role, Role::Plain { .. });
-        let count = if is_task { self.threads } else { 1 };
+        let count = if function.is_joint { self.threads } else { 1 };
         self.charge(TASK_WORK * count)?;
         self.answer.tasks += u64::from(is_task);
         self.answer.reached[child.function] = true;

@@ -7,7 +7,7 @@ use crate::tree::{Call, Collective, Results, Role, Statement, Value, Variable};
 
 impl Machine<'_> {
     pub(super) fn join(&mut self, threads: &mut [Thread], children: &[(Variable, Call)]) -> Option<()> {
-        self.charge(WAIT_WORK * self.threads)?;
+        self.charge(WAIT_WORK * threads.len() as u64)?;
         for (into, call) in children {
             let result = self.call(&threads[0].child(call), 0)?;
             threads.iter_mut().for_each(|thread| thread.slots[into.0] = result);
@@ -23,7 +23,7 @@ impl Machine<'_> {
         if flow != Flow::Next {
             return Some(flow);
         }
-        self.charge(WAIT_WORK * self.threads)?;
+        self.charge(WAIT_WORK * threads.len() as u64)?;
         for (thread, children) in threads.iter_mut().zip(groups) {
             let values: Option<Vec<_>> = children.iter().map(|child| self.call(child, 0)).collect();
             flow = self.each_result(slice::from_mut(thread), &values?, results)?;
@@ -38,7 +38,7 @@ impl Machine<'_> {
         call: &Call,
         results: &Results,
     ) -> Option<Flow> {
-        self.charge(WAIT_WORK * self.threads)?;
+        self.charge(WAIT_WORK * threads.len() as u64)?;
         let child = threads[0].child(call);
         let mut values: Vec<_> =
             (0..threads[0].value(count)).map(|item| self.call(&child, item)).collect::<Option<_>>()?;

@@ -82,8 +82,8 @@ enum Exit {
 impl Writer<'_> {
     fn function(&self, index: usize) -> TokenStream {
         let Function { role, parameters, result, body, .. } = self.function;
-        let is_task = !matches!(role, Role::Plain { .. });
-        let block = (is_task && self.program.is_block_mode).then(|| quote!(block: Block,));
+        let handle = if self.program.is_block_mode { quote!(Block) } else { quote!(Warp) };
+        let block = self.function.is_joint.then(|| quote!(block: #handle,));
         let item = matches!(role, Role::Each | Role::Reduce(_)).then(|| name(ITEM.0)).map(|item| quote!(#item: u32,));
         let (names, types): (Vec<_>, Vec<_>) = parameters.iter().map(|it| (name(it.0), it.1.name())).unzip();
         let direct = self.program.direct.map(|integer| {
@@ -105,7 +105,8 @@ impl Writer<'_> {
 
     /// What comes before `fn`.
     fn start(&self) -> TokenStream {
-        let mut options = Vec::from_iter(self.program.is_block_mode.then(|| quote!(block)));
+        let mode = if self.program.is_block_mode { quote!(block) } else { quote!(warp) };
+        let mut options = Vec::from_iter(self.function.is_joint.then_some(mode));
         match self.function.role {
             Role::Plain { never_inline: true } => return quote!(#[inline(never)]),
             Role::Plain { never_inline: false } => return quote!(),

@@ -1,7 +1,7 @@
-//! Telling apart the ways by which a block's threads came to one barrier.
+//! Telling apart the ways by which the threads of a block or a warp came to one barrier.
 //!
 //! A barrier is known by its place in the source, and one inside a plain function has the same place
-//! for every caller. So `#[task]` marks each branch and loop of a block task that hands its `Block` on.
+//! for every caller. So `#[task]` marks each branch and loop of a task that hands its `Block` or `Warp` on.
 
 use crate::task::block::Area;
 
@@ -9,23 +9,23 @@ use crate::task::block::Area;
 ///
 /// A thread's marks are combined by exclusive or. A task that waits inside an arm leaves its mark on
 /// one worker and takes it off another, but does so on all threads alike, and only differences count.
-pub struct Arm<const MARK: u32>(Area);
+pub struct Arm<const MARK: u32, const IS_WARP: bool>(());
 
-impl<const MARK: u32> Arm<MARK> {
+impl<const MARK: u32, const IS_WARP: bool> Arm<MARK, IS_WARP> {
     /// # Safety
-    /// It is made and dropped by a thread of a block task.
+    /// It is made and dropped by a thread of a warp task if `IS_WARP`, and else of a block task.
     #[inline(always)]
     pub unsafe fn enter() -> Self {
-        // SAFETY: a block task runs only on a block-mode worker.
-        let area = unsafe { Area::current() };
-        area.toggle_mark(MARK);
-        Self(area)
+        // SAFETY: such a task's worker has an area.
+        unsafe { Area::current(IS_WARP) }.toggle_mark(MARK);
+        Self(())
     }
 }
 
-impl<const MARK: u32> Drop for Arm<MARK> {
+impl<const MARK: u32, const IS_WARP: bool> Drop for Arm<MARK, IS_WARP> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.0.toggle_mark(MARK);
+        // SAFETY: it is dropped by the same kind of task that made it.
+        unsafe { Area::current(IS_WARP) }.toggle_mark(MARK);
     }
 }

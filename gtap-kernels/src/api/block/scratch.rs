@@ -6,9 +6,10 @@ use core::ops::{Range, RangeBounds};
 use bytemuck::Pod;
 
 use crate::api::memory::{bounds, pieces};
-use crate::sys::Local;
+use crate::sys::{Address, Local, Number};
 
-/// Fast memory that the threads of a block share, from [`Block::scratch`](crate::Block::scratch).
+/// Fast memory that the threads of a block or a warp share, from [`Block::scratch`](crate::Block::scratch) or
+/// [`Warp::scratch`](crate::Warp::scratch).
 ///
 /// Any thread may read or write any element. A read is sure to see another thread's write only
 /// after a [barrier](crate::Block::barrier); without one it gets some mixture of old and new bytes.
@@ -32,7 +33,7 @@ impl<T: Pod> BlockScratch<T> {
     /// # Safety
     /// `start` is aligned to 16 bytes, and the `bytes` from there on are initialised and used only through this type.
     #[inline(always)]
-    pub(super) unsafe fn new(start: Local, bytes: u32) -> Self {
+    pub(in crate::api) unsafe fn new(start: Local, bytes: u32) -> Self {
         Self { start, offset: 0, len: bytes / Self::SIZE, elements: PhantomData }
     }
 
@@ -113,4 +114,28 @@ impl<T: Pod> BlockScratch<T> {
         };
         (Self { len: len as u32, ..self }, rest)
     }
+}
+
+macro_rules! atomics {
+    ($($doc:literal $name:ident = $operation:ident;)*) => {
+        /// Atomics, which give the value that the element had. They are relaxed, and panic if `index` is out of bounds.
+        impl BlockScratch<u32> {$(
+            #[doc = $doc]
+            #[inline(always)]
+            #[track_caller]
+            pub fn $name(self, index: usize, value: u32) -> u32 {
+                // SAFETY: the element is a word of the scratch, all of which holds numbers.
+                unsafe { Number::new(self.start.at(self.byte_of(index) / 4)) }.$operation(value)
+            }
+        )*}
+    };
+}
+
+atomics! {
+    "Adds `value`, wrapping." fetch_add = add;
+    "Writes `value` if it is less." fetch_min = min;
+    "Writes `value` if it is greater." fetch_max = max;
+    "Keeps the bits that `value` has." fetch_and = and;
+    "Sets the bits that `value` has." fetch_or = or;
+    "Writes `value`." exchange = swap;
 }

@@ -15,6 +15,8 @@ mod views;
 use core::marker::PhantomData;
 use core::ops::{Bound, Range, RangeBounds};
 
+use bytemuck::Pod;
+
 pub use append::Append;
 pub use atomics::{Atomic, AtomicInteger, AtomicValue, Atomics};
 pub use cells::Cells;
@@ -63,7 +65,7 @@ impl<T> Clone for Span<'_, T> {
 
 impl<T> Copy for Span<'_, T> {}
 
-impl<T> Span<'_, T> {
+impl<'a, T> Span<'a, T> {
     #[inline(always)]
     fn new(start: *mut T, len: usize) -> Self {
         Self { start, len, borrow: PhantomData }
@@ -81,6 +83,23 @@ impl<T> Span<'_, T> {
     #[track_caller]
     fn split_at(self, middle: usize) -> (Self, Self) {
         (self.slice(..middle), self.slice(middle..))
+    }
+
+    /// The same bytes, as elements of another type.
+    #[inline(always)]
+    #[track_caller]
+    fn cast<U>(self) -> Span<'a, U> {
+        const { assert!(size_of::<U>() > 0, "a view cannot be cast to a type of size zero") };
+        let (bytes, size, align) = (self.len * size_of::<T>(), size_of::<U>(), align_of::<U>());
+        assert!(
+            bytes.is_multiple_of(size),
+            "a view of {bytes} bytes cannot be cast to elements of {size}: slice it first"
+        );
+        assert!(
+            self.start.addr().is_multiple_of(align),
+            "the view does not start at a multiple of {align} bytes, as the type of the cast needs: slice it first"
+        );
+        Span::new(self.start.cast(), bytes / size)
     }
 
     /// The address of an element, for use.
@@ -188,3 +207,22 @@ macro_rules! view_basics {
     };
 }
 use view_basics;
+
+/// Gives a view its `cast`.
+macro_rules! casts {
+    ($($view:ident),*) => {$(
+        impl<'a, T: Pod> $view<'a, T> {
+            /// The view of the same bytes as elements of type `U`.
+            ///
+            /// # Panics
+            /// If the bytes are not a whole number of them, or the view does not start where one may. A whole buffer's does.
+            #[inline(always)]
+            #[track_caller]
+            pub fn cast<U: Pod>(self) -> $view<'a, U> {
+                $view(self.0.cast())
+            }
+        }
+    )*};
+}
+
+casts!(View, ViewMut);

@@ -32,6 +32,12 @@ pub unsafe fn view_mut_from_raw<'a, T>(address: u64, len: usize) -> ViewMut<'a, 
 }
 
 impl<'a, T: Pod> View<'a, T> {
+    /// The first element's address, which is tagged on the host.
+    #[inline(always)]
+    pub(in crate::api) fn start(&self) -> *mut T {
+        self.0.start
+    }
+
     /// The elements, for as long as the view's own borrow.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
@@ -44,7 +50,7 @@ impl<'a, T: Pod> View<'a, T> {
 impl<'a, T: Pod> ViewMut<'a, T> {
     /// The first element's address, which is tagged on the host.
     #[inline(always)]
-    pub(in crate::api) fn start(self) -> *mut T {
+    pub(in crate::api) fn start(&self) -> *mut T {
         self.0.start
     }
 

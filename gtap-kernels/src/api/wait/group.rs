@@ -18,7 +18,7 @@ use crate::tuning::FIRST_GROUP_ENTRIES;
 /// They may be calls of different functions, if all return `R`. A group that is dropped or leaked
 /// runs none of them, which is why they can borrow for `'a`.
 ///
-/// In block mode each thread has its own group, and gets its own children's results; every thread
+/// In a block task or a warp task each thread has its own group, and gets its own children's results; every thread
 /// must await the same `taskwait`, even with no children.
 ///
 /// ```
@@ -194,7 +194,7 @@ unsafe impl<R: Data, M: Mode + SameMode<M>> Wait for Spawned<'_, R, M> {
     }
 
     #[inline(always)]
-    unsafe fn collect(landing: *mut [u32; 3]) -> Results<R> {
+    unsafe fn collect<T: Function>(landing: *mut [u32; 3]) -> Results<R> {
         // SAFETY: `submit` wrote the landing, and each child has put its result after its path.
         unsafe {
             let [block, len, stride] = landing.read();

@@ -19,7 +19,7 @@ unsafe impl<C: Task> Wait for Call<C> {
     }
 
     #[inline(always)]
-    unsafe fn collect(landing: *mut Self::Landing) -> C::Output {
+    unsafe fn collect<T: Function>(landing: *mut Self::Landing) -> C::Output {
         // SAFETY: the child has finished.
         unsafe { Cell::take(landing) }
     }
@@ -56,7 +56,7 @@ macro_rules! joins {
             }
 
             #[inline(always)]
-            unsafe fn collect(landing: *mut Self::Landing) -> Self::Output {
+            unsafe fn collect<T: Function>(landing: *mut Self::Landing) -> Self::Output {
                 // SAFETY: the children have finished.
                 unsafe { ($(Cell::take(&raw const (*landing).$index),)*) }
             }

@@ -8,10 +8,11 @@ use super::rows::Rows;
 use crate::abi::{LANES, Status};
 use crate::pool::Owned;
 use crate::run::{self, fault, setting};
-use crate::sys::{self, Address};
+use crate::sys::Address;
+use crate::task::block::Area;
 use crate::task::sealed::Sealed;
-use crate::task::{Call, Form, Function, LoopBlock, MAX_CHILDREN, Mode, Port, Tasks, ThreadMode, Value, Wait};
-use crate::task::{path_of, words_of};
+use crate::task::{Call, Form, Function, LoopBlock, MAX_CHILDREN, Port, Tasks, ThreadMode, Value, Wait};
+use crate::task::{is_joint, path_of, words_of};
 use crate::tuning::{LONG_REDUCTION, LONG_REDUCTION_ITEMS, REDUCTION_FAN_IN as FAN_IN};
 
 /// A `#[task(each)]` function, with all its arguments but the item. Never implement it.
@@ -71,7 +72,7 @@ impl<B: Body> Looped<B> {
     /// Runs the task's items of a `for_each` or `map`.
     #[inline(always)]
     pub fn run<P>(self, port: Port<P, B>, f: impl Fn(B::Item, B) -> B::Output) -> B::Output {
-        if size_of::<B::Output>() > 0 || B::Mode::IS_BLOCK {
+        if size_of::<B::Output>() > 0 || is_joint::<B>() {
             let (item, body) = self.only();
             return f(item, body);
         }
@@ -169,8 +170,9 @@ impl<B: Body> Loop<B> {
     #[track_caller]
     unsafe fn submit<P: Tasks, T: Function>(self, port: Port<P, T>, tasks: u32, span: u32) -> Started {
         let path = path_of::<P, B>(self.queue);
-        // A block has one loop, thread 0's.
-        if tasks == 0 || B::Mode::IS_BLOCK && sys::block::thread() != 0 {
+        // A block or a warp has one loop, thread 0's.
+        // SAFETY: the area is asked for only by a task that has one.
+        if tasks == 0 || is_joint::<T>() && unsafe { Area::current(T::BY_WARP) }.thread() != 0 {
             return (0, 0);
         }
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
@@ -188,12 +190,12 @@ impl<B: Body> Loop<B> {
     }
 
     /// # Safety
-    /// `landing` is what `submit` gave, and the loop has finished.
+    /// `landing` is what `submit` gave a task of `T`, and the loop has finished.
     #[inline(always)]
-    unsafe fn results((block, tasks): Started) -> Results<B::Output> {
+    unsafe fn results<T: Function>((block, tasks): Started) -> Results<B::Output> {
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
-        // In block mode every thread reads the results, so the scheduler frees them after the segment.
-        let owned = if B::Mode::IS_BLOCK { 0 } else { block };
+        // Every thread of a block or a warp reads the results, so the scheduler frees them after the segment.
+        let owned = if is_joint::<T>() { 0 } else { block };
         // SAFETY: `submit` packed the block, and each task has since written its result there.
         unsafe { Results::new(Owned::from_word(owned), Owned::unpack(block).0 + first_result, stride, tasks, true) }
     }
@@ -220,9 +222,9 @@ macro_rules! loop_wait {
             }
 
             #[inline(always)]
-            unsafe fn collect(landing: *mut Started) -> $output {
+            unsafe fn collect<T: Function>(landing: *mut Started) -> $output {
                 // SAFETY: `submit` wrote the landing, and all the loop's tasks have finished.
-                let $results = unsafe { Loop::<B>::results(landing.read()) };
+                let $results = unsafe { Loop::<B>::results::<T>(landing.read()) };
                 $finish
             }
         }
@@ -244,7 +246,7 @@ loop_wait!(Reduce<Reduction>, Option<B::Output>, |this| (this.0.count.div_ceil(t
 /// The tasks of a `for_each` of `count` items, and the items that each runs.
 #[inline(always)]
 fn tasks_for<B: Body>(count: u32) -> (u32, u32) {
-    if B::WAITS.in_body || B::Mode::IS_BLOCK {
+    if B::WAITS.in_body || is_joint::<B>() {
         return (count, 1);
     }
     let rows = Rows::new(count, setting!(workers));
@@ -277,7 +279,7 @@ pub fn for_each<B: Body<Output = ()>>(items: impl Items<Item = B::Item>, body: C
 
 /// As [`for_each`], but awaiting it gives the [`Results`], in the order of the items.
 ///
-/// It is for thread mode; a block task uses a [`Group`](crate::Group) or [`reduce`].
+/// It is for thread tasks; a block task or a warp task uses a [`Group`](crate::Group) or [`reduce`].
 #[inline(always)]
 #[track_caller]
 pub fn map<B: Body<Mode = ThreadMode>>(items: impl Items<Item = B::Item>, body: Call<B>) -> Taskwait<Map<B>> {

@@ -1,5 +1,6 @@
 //! The things that a task can await, and children that nobody awaits.
 
+mod by_warp;
 mod detach;
 mod group;
 mod items;
@@ -9,6 +10,7 @@ mod pace;
 mod results;
 mod rows;
 
+pub use by_warp::for_every_lane;
 pub use detach::detach;
 pub use group::Group;
 pub use items::{Item, Items};
@@ -61,8 +63,8 @@ unsafe impl<W: Wait> Wait for Taskwait<W> {
     }
 
     #[inline(always)]
-    unsafe fn collect(landing: *mut W::Landing) -> W::Output {
+    unsafe fn collect<T: Function>(landing: *mut W::Landing) -> W::Output {
         // SAFETY: this wait's children are the inner wait's, so they have finished too.
-        unsafe { W::collect(landing) }
+        unsafe { W::collect::<T>(landing) }
     }
 }

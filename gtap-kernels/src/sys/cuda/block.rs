@@ -38,6 +38,24 @@ pub fn arrive() -> bool {
     header().get(header::FAULTED) == 0
 }
 
+/// The same among a warp's lanes, which may come to it from different places. A lane that has faulted has left.
+#[inline(always)]
+pub fn arrive_in_warp() -> bool {
+    super::sync();
+    super::ballot(|_| true) == crate::sys::Mask::MAX
+}
+
+/// Has every lane of the warp run `job`.
+///
+/// # Safety
+/// Every lane may now call it once.
+#[inline(always)]
+pub unsafe fn run_in_warp(job: unsafe fn()) {
+    super::sync();
+    // SAFETY: this is the lane's one call.
+    unsafe { job() };
+}
+
 /// Tells the block that this thread is leaving the kernel, which will open the next barrier.
 ///
 /// A thread that is still at the last barrier may see this early; the run is over either way.

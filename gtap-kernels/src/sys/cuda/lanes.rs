@@ -165,39 +165,49 @@ impl<T> PerLane<MaybeUninit<T>> {
     }
 }
 
+/// The `value` of lane `from`. `None` if a lane has left after a fault, and so gives no value.
+#[inline(always)]
+fn value_of<T: Copy>(value: T, from: u32) -> Option<T> {
+    /// A value, padded and aligned to whole words.
+    #[repr(C)]
+    struct Padded<T>([u32; 0], T);
+
+    let mut other = MaybeUninit::new(Padded([], value));
+    for index in 0..size_of::<Padded<T>>() / 4 {
+        let number;
+        // SAFETY: the word is inside the value. A move gives a number even for padding.
+        unsafe {
+            let word = other.as_mut_ptr().cast::<Word>().add(index);
+            asm!("mov.b32 {}, {};", out(reg32) number, in(reg32) word.read(), options(pure, nomem, nostack));
+            word.write(Word::new(shuffle(Mask::MAX, number, from, 31)));
+        }
+    }
+    // SAFETY: it now has all the words of a living lane's value.
+    if vote(Mask::MAX, true) == Mask::MAX { Some(unsafe { other.assume_init() }.1) } else { None }
+}
+
 impl<T: Copy> PerLane<T> {
     /// All the lanes' values merged, in no stated order. Only lane 0's result counts.
     #[inline(always)]
     pub fn merged(&self, merge: impl Fn(T, T) -> T) -> T {
-        /// A value, padded and aligned to whole words.
-        #[repr(C)]
-        struct Padded<T>([u32; 0], T);
-
         let (mut total, mut distance) = (self.0, super::opaque(LANES / 2));
         while distance > 0 {
             super::rolled();
-            let mut other = MaybeUninit::new(Padded([], total));
-            for index in 0..size_of::<Padded<T>>() / 4 {
-                let number;
-                // SAFETY: the word is inside the value. A move gives a number even for padding.
-                unsafe {
-                    let word = other.as_mut_ptr().cast::<Word>().add(index);
-                    asm!("mov.b32 {}, {};", out(reg32) number, in(reg32) word.read(), options(pure, nomem, nostack));
-                    word.write(Word::new(shuffle(Mask::MAX, number, this_lane().index() ^ distance, 31)));
-                }
-            }
-            // A lane that has left after a fault gives no value. The run is over, so any total will do.
-            if vote(Mask::MAX, true) != Mask::MAX {
-                break;
-            }
+            // After a fault the run is over, so any total will do.
+            let Some(other) = value_of(total, this_lane().index() ^ distance) else { break };
             // The others would repeat the same merges, and the user's function may count its calls.
             if this_lane().index() < distance {
-                // SAFETY: it now has all the words of another lane's value.
-                total = merge(total, unsafe { other.assume_init() }.1);
+                total = merge(total, other);
             }
             distance /= 2;
         }
         total
+    }
+
+    /// For each lane, the value on the lane that it names, modulo 32. `None` if a lane has left after a fault.
+    #[inline(always)]
+    pub fn shuffled(&self, mut from: impl FnMut(Lane) -> u32) -> Option<Self> {
+        value_of(self.0, from(this_lane())).map(Self)
     }
 }
 

@@ -93,7 +93,8 @@ impl Local {
     local_atomic!(add, "add.u32");
     local_atomic!(swap, "exch.b32");
     local_atomic!(or, "or.b32");
-    #[cfg(feature = "profiling")]
+    local_atomic!(and, "and.b32");
+    local_atomic!(min, "min.u32");
     local_atomic!(max, "max.u32");
 
     /// Orders this thread's accesses against those of the block's other threads, around an atomic.

@@ -171,7 +171,7 @@ impl crate::sys::Piece for [u32; 4] {
     }
 }
 
-/// Defines a correctly rounded float instruction.
+/// Defines a float instruction.
 macro_rules! float {
     ($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal) => {
         #[inline(always)]
@@ -192,6 +192,18 @@ float!(floor(x): f64, reg64, "cvt.rmi.f64.f64 {}, {};");
 float!(floorf(x): f32, reg32, "cvt.rmi.f32.f32 {}, {};");
 float!(ceil(x): f64, reg64, "cvt.rpi.f64.f64 {}, {};");
 float!(ceilf(x): f32, reg32, "cvt.rpi.f32.f32 {}, {};");
+
+pub mod approximate {
+    use super::*;
+
+    float!(sqrt(x): f32, reg32, "sqrt.approx.ftz.f32 {}, {};");
+    float!(rsqrt(x): f32, reg32, "rsqrt.approx.ftz.f32 {}, {};");
+    float!(recip(x): f32, reg32, "rcp.approx.ftz.f32 {}, {};");
+    float!(exp2(x): f32, reg32, "ex2.approx.ftz.f32 {}, {};");
+    float!(log2(x): f32, reg32, "lg2.approx.ftz.f32 {}, {};");
+    float!(sin(x): f32, reg32, "sin.approx.ftz.f32 {}, {};");
+    float!(cos(x): f32, reg32, "cos.approx.ftz.f32 {}, {};");
+}
 
 /// The pointer through which task code may use a view's address.
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! The threads of a block, as fibers that take turns between barriers.
+//! The threads of a block task or a warp task, as fibers that take turns between barriers.
 
 use core::cell::{Cell, RefCell};
 use std::vec::Vec;
@@ -6,7 +6,7 @@ use std::vec::Vec;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
 
-use crate::abi::{Settings, word_of};
+use crate::abi::{LANES, Settings, word_of};
 
 std::thread_local! {
     /// The fiber that is running: its thread number, and its way back to [`run`].
@@ -39,7 +39,7 @@ pub(super) fn is_running() -> bool {
 /// A barrier. It is always true: when a thread faults, the others are unwound where they stand.
 pub fn arrive() -> bool {
     let fiber = FIBER.get();
-    assert!(is_running(), "a Block works only inside the block task that was given it");
+    assert!(is_running(), "a Block or a Warp works only inside the task that was given it");
     if !std::thread::panicking() {
         // SAFETY: the pointer is that of the running fiber, set below and here.
         unsafe { (*fiber.1).suspend(()) };
@@ -47,6 +47,8 @@ pub fn arrive() -> bool {
     }
     true
 }
+
+pub use arrive as arrive_in_warp;
 
 /// Tells the block of a fault, which here unwinds all its threads.
 pub fn note_fault() {}
@@ -65,7 +67,19 @@ impl Drop for Leave {
 /// # Safety
 /// Every thread may now call it once.
 pub unsafe fn run(job: unsafe fn()) {
-    let mut fibers: Vec<_> = (0..threads()).map(|thread| fiber(thread, job)).collect();
+    run_fibers(threads(), job);
+}
+
+/// Has every lane of the warp run `job`.
+///
+/// # Safety
+/// Every lane may now call it once.
+pub unsafe fn run_in_warp(job: unsafe fn()) {
+    run_fibers(LANES, job);
+}
+
+fn run_fibers(threads: u32, job: unsafe fn()) {
+    let mut fibers: Vec<_> = (0..threads).map(|thread| fiber(thread, job)).collect();
     let leave = Leave;
     let mut outcome = Ok(());
     // Every job ends with a barrier that all its threads agree on, so they finish in one round.
@@ -89,7 +103,7 @@ fn fiber(thread: u32, job: unsafe fn()) -> Coroutine<(), (), ()> {
     });
     Coroutine::with_stack(stack, move |yielder: &Yielder<(), ()>, ()| {
         FIBER.set((thread, yielder));
-        // SAFETY: only `run` makes fibers, one for each thread.
+        // SAFETY: only `run` and `run_in_warp` make fibers, one for each thread.
         unsafe { job() };
     })
 }

@@ -149,7 +149,8 @@ impl Local {
     local_atomic!(add, u32::wrapping_add);
     local_atomic!(swap, |_, value| value);
     local_atomic!(or, |old, value| old | value);
-    #[cfg(feature = "profiling")]
+    local_atomic!(and, |old, value| old & value);
+    local_atomic!(min, u32::min);
     local_atomic!(max, u32::max);
 
     /// Orders the block's threads, which share one OS thread here.

@@ -38,6 +38,8 @@ struct Identity {
     local: Local,
     /// This worker's number, and how many there are.
     place: (u32, u32),
+    /// Whether the program has block tasks or warp tasks.
+    has_fibers: bool,
 }
 
 std::thread_local! {
@@ -59,13 +61,16 @@ fn identity() -> Identity {
 pub unsafe fn as_worker(
     place: (u32, u32),
     words: u32,
+    has_fibers: bool,
     simulator: Option<&(dyn Simulator + 'static)>,
     work: impl FnOnce(),
 ) {
     let mut memory = std::vec![0u128; words.div_ceil(4) as usize];
     let local = Local::over(&mut memory);
-    let outer =
-        (IDENTITY.replace(Some(Identity { local, place })), SIMULATOR.replace(simulator.map(core::ptr::from_ref)));
+    let outer = (
+        IDENTITY.replace(Some(Identity { local, place, has_fibers })),
+        SIMULATOR.replace(simulator.map(core::ptr::from_ref)),
+    );
     work();
     IDENTITY.set(outer.0);
     SIMULATOR.set(outer.1);
@@ -172,10 +177,10 @@ pub unsafe fn write_host_flag(address: u64, value: u32) {
     unsafe { AtomicU32::from_ptr(address as *mut u32) }.store(value, Ordering::Relaxed);
 }
 
-/// Runs `f`, for which other threads may be waiting. A simulation cannot switch away from a block's threads, so in block
-/// mode it does not switch away from `f` either.
+/// Runs `f`, for which other threads may be waiting. A simulation cannot switch away from fibers, so in a program that
+/// has some it does not switch away from `f` either.
 pub fn awaited<R>(f: impl FnOnce() -> R) -> R {
-    let simulator = SIMULATOR.replace(SIMULATOR.get().filter(|_| block::threads() == 0));
+    let simulator = SIMULATOR.replace(SIMULATOR.get().filter(|_| !identity().has_fibers));
     let result = f();
     SIMULATOR.set(simulator);
     result

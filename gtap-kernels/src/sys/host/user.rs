@@ -131,6 +131,21 @@ impl Piece for [u32; 4] {
     }
 }
 
+/// What a GPU only approximates.
+pub mod approximate {
+    pub use libm::{cosf as cos, exp2f as exp2, log2f as log2, sinf as sin, sqrtf as sqrt};
+
+    #[inline]
+    pub fn rsqrt(x: f32) -> f32 {
+        sqrt(x).recip()
+    }
+
+    #[inline]
+    pub fn recip(x: f32) -> f32 {
+        x.recip()
+    }
+}
+
 /// The pointer through which task code may use a view's address.
 #[inline]
 #[track_caller]

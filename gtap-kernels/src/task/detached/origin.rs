@@ -86,8 +86,8 @@ impl Origins {
 
     /// Empties the list of a lane whose segment has ended, and has `fill` write each child's trail.
     #[inline(always)]
-    pub fn drain(self, lane: Lane, mut fill: impl FnMut(Global)) {
-        let mut block = self.words.get(lane.index());
+    pub fn drain(self, lane: u32, mut fill: impl FnMut(Global)) {
+        let mut block = self.words.get(lane);
         while block != 0 {
             sys::rolled();
             // SAFETY: the children of a list are still in this worker's chains, and `allocate` wrote each one's link.
@@ -96,7 +96,7 @@ impl Origins {
                 block = Number::new(trail).get();
                 trail
             };
-            self.words.set(lane.index(), block);
+            self.words.set(lane, block);
             fill(trail);
         }
     }

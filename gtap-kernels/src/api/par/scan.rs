@@ -1,0 +1,232 @@
+//! A scan in place. Tiles cannot wait for each other, so several take three rounds: their totals, a scan of those by
+//! one warp, and their own scans, each from the total before it.
+
+use core::ops::Range;
+
+use bytemuck::Pod;
+
+use super::array::{Array, Elements, Spare, Stage, each_piece, run_of};
+use super::reduce::then;
+use super::tiling::Tiling;
+use super::{Algorithm, Next, Par};
+use crate::abi::LANES;
+use crate::api::memory::ViewMut;
+use crate::run::Ended;
+use crate::sys::{self, PerLane};
+use crate::tuning::LANE_ITEMS;
+
+/// What a scan leaves in each element.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaves {
+    Nothing,
+    /// The total up to and including it.
+    Inclusive,
+    /// The total before it.
+    Exclusive,
+}
+
+/// Scans `items` on the caller's lane, from the total `before` them, and gives the total after.
+#[inline(always)]
+fn scan_on_lane<T: Pod>(
+    elements: impl Elements<T>,
+    items: Range<u32>,
+    (mut before, leaves): (Option<T>, Leaves),
+    combine: impl Fn(T, T) -> T + Copy,
+) -> Option<T> {
+    for index in items {
+        let after = then(before, elements.get(index), combine);
+        match leaves {
+            Leaves::Nothing => {}
+            Leaves::Inclusive => elements.set(index, after),
+            Leaves::Exclusive => elements.set(index, before.unwrap_or(after)),
+        }
+        before = Some(after);
+    }
+    before
+}
+
+/// The same by a warp, each of whose lanes gets the total. A lane takes a run of each chunk.
+#[inline(always)]
+pub fn scan_tile<T: Pod>(
+    (array, stage): (Array<'_, T>, Stage<T>),
+    tile: Range<u32>,
+    (before, leaves): (Option<T>, Leaves),
+    combine: impl Fn(T, T) -> T + Copy,
+) -> Result<PerLane<Option<T>>, Ended> {
+    let (run, mut totals) = (const { run_of::<T>() }, PerLane::new(|_| before));
+    each_piece(
+        tile,
+        LANES * run,
+        #[inline(always)]
+        |chunk| {
+            let len = chunk.end - chunk.start;
+            let own = |lane: sys::Lane| lane.index() * run..len.min((lane.index() + 1) * run);
+            stage.fill(0, array, chunk.clone());
+            // The first lane starts from the total so far, and a lane with no items passes on what it gets.
+            let mut sums = PerLane::new(
+                #[inline(always)]
+                |lane| {
+                    scan_on_lane(
+                        stage,
+                        own(lane),
+                        (totals[lane].filter(|_| lane.index() == 0), Leaves::Nothing),
+                        combine,
+                    )
+                },
+            );
+            let mut distance = sys::opaque(1);
+            while distance < LANES {
+                sys::rolled();
+                let earlier = sums.shuffled(|lane| lane.index().wrapping_sub(distance)).ok_or(Ended)?;
+                sys::among(
+                    !sys::lowest(distance),
+                    #[inline(always)]
+                    |lane| {
+                        sums[lane] = sums[lane].map(|own| then(earlier[lane], own, combine)).or(earlier[lane]);
+                    },
+                );
+                distance *= 2;
+            }
+            if leaves != Leaves::Nothing {
+                let earlier = sums.shuffled(|lane| lane.index().wrapping_sub(1)).ok_or(Ended)?;
+                sys::each(
+                    #[inline(always)]
+                    |lane| {
+                        let before = if lane.index() == 0 { totals[lane] } else { earlier[lane] };
+                        scan_on_lane(stage, own(lane), (before, leaves), combine);
+                    },
+                );
+                stage.drain(array, chunk);
+            }
+            totals = sums.shuffled(|_| LANES - 1).ok_or(Ended)?;
+            Ok(())
+        },
+    )?;
+    Ok(totals)
+}
+
+#[derive(Clone, Copy)]
+enum Round {
+    None,
+    Totals,
+    ScanTotals,
+    Tiles,
+}
+
+/// It is exclusive if it has a value to start from.
+struct Scan<'a, T, F, G> {
+    array: Array<'a, T>,
+    first: Option<T>,
+    combine: F,
+    /// Makes the output from the total, which only an empty inclusive scan lacks.
+    finish: G,
+    round: Round,
+}
+
+impl<T: Pod, F, G> Scan<'_, T, F, G> {
+    #[inline(always)]
+    fn leaves(&self) -> Leaves {
+        if self.first.is_some() { Leaves::Exclusive } else { Leaves::Inclusive }
+    }
+
+    #[inline(always)]
+    fn tiling(&self) -> Tiling {
+        Tiling::fixed(0..self.array.len())
+    }
+
+    /// A total for each tile, and then that of all.
+    ///
+    /// # Safety
+    /// The memory is this step's.
+    #[inline(always)]
+    unsafe fn totals(&self, spare: Spare) -> Array<'_, T> {
+        // SAFETY: the step asked for that many, and each round reads only what an earlier one wrote.
+        unsafe { spare.array(self.tiling().tiles() + 1) }
+    }
+}
+
+impl<T: Pod + Send, F: Fn(T, T) -> T + Copy + Send, G: Fn(Option<T>) -> R + Send, R> Algorithm for Scan<'_, T, F, G> {
+    type Output = R;
+
+    #[inline(always)]
+    fn is_short(&self) -> bool {
+        self.array.len() <= LANE_ITEMS
+    }
+
+    #[inline(always)]
+    fn on_lane(self) -> R {
+        (self.finish)(scan_on_lane(self.array, 0..self.array.len(), (self.first, self.leaves()), self.combine))
+    }
+
+    #[inline(always)]
+    fn spare_bytes(&self) -> u64 {
+        u64::from(self.tiling().tiles() + 1) * size_of::<T>() as u64
+    }
+
+    #[inline(always)]
+    unsafe fn next(&mut self, spare: Spare) -> Next<u32, R> {
+        let tiles = self.tiling().tiles();
+        self.round = match self.round {
+            Round::None if tiles > 1 => Round::Totals,
+            Round::Totals => Round::ScanTotals,
+            Round::None | Round::ScanTotals => Round::Tiles,
+            // SAFETY: the memory is this step's.
+            Round::Tiles => return Next::Done((self.finish)(Some(unsafe { self.totals(spare) }.get(tiles)))),
+        };
+        Next::Round(if let Round::ScanTotals = self.round { 1 } else { tiles })
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, number: u32, spare: Spare) -> Result<(), Ended> {
+        // SAFETY: the memory is this step's, and the caller is a helper.
+        let (totals, stage) = unsafe { (self.totals(spare), Stage::new()) };
+        let (tile, tiles) = (self.tiling().tile(number), self.tiling().tiles());
+        let (array, items, how, total_at) = match self.round {
+            Round::None | Round::Totals => (self.array, tile, (None, Leaves::Nothing), Some(number)),
+            Round::ScanTotals => (totals, 0..tiles, (self.first, Leaves::Inclusive), None),
+            Round::Tiles => {
+                let before = if number == 0 { self.first } else { Some(totals.get(number - 1)) };
+                (self.array, tile, (before, self.leaves()), (number + 1 == tiles).then_some(tiles))
+            }
+        };
+        let total = scan_tile((array, stage), items, how, self.combine)?;
+        sys::first(1, |lane| total_at.zip(total[lane]).into_iter().for_each(|(at, total)| totals.set(at, total)));
+        Ok(())
+    }
+}
+
+impl<T: Pod + Send> ViewMut<'_, T> {
+    /// Replaces each element with all up to it combined, itself included, as a [parallel step](Par).
+    ///
+    /// `combine` should be associative; it need not commute. The grouping depends only on the number of elements and their
+    /// size, so sums of floats are the same on every run.
+    #[inline(always)]
+    #[track_caller]
+    pub fn par_scan<F>(&mut self, combine: F) -> Par<impl Algorithm<Output = ()>, F>
+    where
+        F: Fn(T, T) -> T + Copy + Send,
+    {
+        Par::new(Scan { array: Array::of(self.reborrow()), first: None, combine, finish: drop, round: Round::None })
+    }
+
+    /// As [`par_scan`](Self::par_scan), but each element gets `first` combined with those before it. Awaiting it gives
+    /// `first` combined with them all.
+    ///
+    /// ```
+    /// use gtap_kernels::{ViewMut, task};
+    ///
+    /// #[task]
+    /// async fn lengths_to_offsets(mut lengths: ViewMut<'_, u32>) -> u32 {
+    ///     lengths.par_scan_exclusive(0, |a, b| a + b).await
+    /// }
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn par_scan_exclusive<F>(&mut self, first: T, combine: F) -> Par<impl Algorithm<Output = T>, F>
+    where
+        F: Fn(T, T) -> T + Copy + Send,
+    {
+        let finish = |total: Option<T>| total.unwrap_or(T::zeroed());
+        Par::new(Scan { array: Array::of(self.reborrow()), first: Some(first), combine, finish, round: Round::None })
+    }
+}
