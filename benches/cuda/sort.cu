@@ -1,5 +1,5 @@
 // CUB's sorts of the examples' keys. Usage: sort merge|radix COUNT
-// The answer is the wrapping sum of each key's bits times its place, from 1.
+// The answer is the checksum of the sorted keys.
 
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
@@ -36,7 +36,5 @@ int main(int count_of_arguments, char **arguments) {
     print_times([&] { check(cudaMemcpy(keys, input, bytes, cudaMemcpyDeviceToDevice)); }, sort);
 
     check(cudaMemcpy(host.data(), keys, bytes, cudaMemcpyDeviceToHost));
-    unsigned long long sum = 0, place = 0;
-    for (int key : host) sum += ++place * unsigned(key);
-    printf("%llu\n", sum);
+    print_checksum(host);
 }

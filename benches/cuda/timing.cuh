@@ -33,3 +33,10 @@ template <class Reset, class Run> void print_times(Reset reset, Run run) {
         if (repeat > 0) printf("%f ", milliseconds);
     }
 }
+
+// Prints the wrapping sum of each word's bits times its place, from 1.
+template <class Words> void print_checksum(const Words &words) {
+    unsigned long long sum = 0, place = 0;
+    for (unsigned word : words) sum += ++place * word;
+    printf("%llu\n", sum);
+}

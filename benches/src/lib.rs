@@ -8,6 +8,7 @@ mod flat;
 pub mod groups;
 pub mod knapsack;
 pub mod shapes;
+pub mod steps;
 
 use gtap_kernels::__private::now_ns;
 use gtap_kernels::{ElementMut, ViewMut, for_each, join, program, task};

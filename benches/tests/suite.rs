@@ -65,7 +65,7 @@ fn a_time_stands_beside_gtaps_its_baselines_and_its_profiled_one() {
 #[test]
 fn a_filter_chooses_rows_and_must_match_some() {
     let list = succeed(Path::new("."), &["--backend=cpu", "--list", "--no-baselines", "sort-1e8"]);
-    assert_eq!(list, "cilksort-1e8 (gtap)\nmergesort-1e8 (gtap)\n");
+    assert_eq!(list, "cilksort-1e8 (gtap)\nmergesort-1e8 (gtap)\npar-sort-1e8 (gtap)\n");
     let output = benches(Path::new("."), &["--backend=cpu", "quicksort"]);
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("no workload matches"));
 }

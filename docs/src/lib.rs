@@ -18,6 +18,7 @@ pages! {
     integration: "../integration.md",
     long_runs: "../long-runs.md",
     modes: "../modes.md",
+    parallel_steps: "../parallel-steps.md",
     profiling: "../profiling.md",
     rules: "../rules.md",
     searches: "../searches.md",

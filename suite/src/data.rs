@@ -1,9 +1,10 @@
 //! Arguments and results of every kind, generic tasks, tasks of another crate, maths and printing.
 
 use core::marker::PhantomData;
+use core::num::Wrapping;
 use core::ops::Range;
 
-use gtap_kernels::{Data, Group, View, ViewMut, join, math, program, task};
+use gtap_kernels::{Data, Group, Plain, View, ViewMut, join, math, program, task};
 pub use gtap_suite_library::greatest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Data)]
@@ -25,6 +26,7 @@ pub struct Record {
     pub shapes: [Shape; 2],
     pub maybe: Option<f64>,
     pub outcome: Result<u16, Pair<i8>>,
+    pub plain: (Plain<Wrapping<u16>>, Plain<[Wrapping<u8>; 7]>),
     pub range: Range<usize>,
     pub nothing: ((), PhantomData<str>),
 }
@@ -67,10 +69,11 @@ pub async fn both_greatest(bytes: View<'_, u8>, floats: View<'_, f64>) -> (u8, f
 }
 
 /// Every function of `math`, in the order of its documentation.
-pub fn all_maths<T: math::Float>(x: T, y: T) -> [T; 20] {
+pub fn all_maths<T: math::Float>(x: T, y: T) -> [T; 21] {
     use math::*;
     [
         sqrt(x),
+        rsqrt(x),
         fma(x, y, x),
         floor(y),
         ceil(y),
@@ -96,8 +99,15 @@ pub fn all_maths<T: math::Float>(x: T, y: T) -> [T; 20] {
 /// Writes [`all_maths`] in double precision, then in single.
 #[task]
 pub async fn maths(x: f64, y: f64, mut out: ViewMut<'_, f64>) {
-    out[..20].copy_from_slice(&all_maths(x, y));
-    out[20..].copy_from_slice(&all_maths(x as f32, y as f32).map(f64::from));
+    out[..21].copy_from_slice(&all_maths(x, y));
+    out[21..].copy_from_slice(&all_maths(x as f32, y as f32).map(f64::from));
+}
+
+/// Every function of `math::fast`, in the order of its documentation.
+#[task]
+pub async fn fast_maths(x: f32) -> [f32; 7] {
+    use math::fast::*;
+    [sqrt(x), rsqrt(x), recip(x), exp(x), ln(x), sin(x), cos(x)]
 }
 
 #[task]
@@ -105,4 +115,4 @@ pub async fn greet(number: i32) {
     gtap_kernels::task_println!("task says {number:+} and 100%s");
 }
 
-program!(pub MIXED: even::is_even, odd::parity, both_greatest, greatest<u8>, greatest<f64>, maths, greet);
+program!(pub MIXED: even::is_even, odd::parity, both_greatest, greatest<u8>, greatest<f64>, maths, fast_maths, greet);

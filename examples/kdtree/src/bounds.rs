@@ -3,11 +3,13 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
+use gtap_kernels::Data;
 
 /// Three coordinates.
 pub type Position = [f32; 3];
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+/// The least box around some positions.
+#[derive(Clone, Copy, Debug, Data, Pod, Zeroable)]
 #[repr(C)]
 pub struct Bounds {
     low: Position,
@@ -15,12 +17,15 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// That of no position.
     pub const EMPTY: Self = Self { low: [f32::INFINITY; 3], high: [f32::NEG_INFINITY; 3] };
 
+    /// That of one.
     pub fn of(position: Position) -> Self {
         Self { low: position, high: position }
     }
 
+    /// The box around both.
     pub fn union(self, other: Self) -> Self {
         Self {
             low: from_fn(|axis| self.low[axis].min(other.low[axis])),
@@ -28,7 +33,7 @@ impl Bounds {
         }
     }
 
-    pub fn is_a_point(self) -> bool {
+    pub(crate) fn is_a_point(self) -> bool {
         self.low == self.high
     }
 
@@ -40,7 +45,7 @@ impl Bounds {
         (axis, (low / 2.0 + high / 2.0).max(low.next_up()))
     }
 
-    pub fn squared_distance(self, to: Position) -> f32 {
+    pub(crate) fn squared_distance(self, to: Position) -> f32 {
         squared_distance(from_fn(|axis| to[axis].max(self.low[axis]).min(self.high[axis])), to)
     }
 }

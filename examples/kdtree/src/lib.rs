@@ -11,11 +11,9 @@ mod bounds;
 pub mod host;
 mod tree;
 
-use bounds::Bounds;
-pub use bounds::Position;
+pub use bounds::{Bounds, Position};
 use gtap_kernels::{Cells, ElementMut, View, ViewMut, for_each, join, math, program, task};
-use tree::Tree;
-pub use tree::{Node, Point};
+pub use tree::{Node, Point, Tree};
 
 /// Gives each position the distance to the nearest other one, and that one's index; infinity and -1 if it is alone.
 ///

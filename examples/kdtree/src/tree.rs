@@ -15,26 +15,32 @@ pub const LEAF: usize = 32;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Point {
-    pub(crate) position: Position,
-    pub(crate) index: i32,
+    /// Where it is.
+    pub position: Position,
+    /// Its index.
+    pub index: i32,
 }
 
 /// A stretch of the tree's points, and the box around them.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Node {
-    pub(crate) bounds: Bounds,
-    pub(crate) start: u32,
-    pub(crate) len: u32,
+    /// The box.
+    pub bounds: Bounds,
+    /// The first point.
+    pub start: u32,
+    /// How many there are.
+    pub len: u32,
 }
 
 impl Node {
     /// The most nodes that a subtree of so many points can have.
-    pub(crate) fn room_for(points: usize) -> usize {
+    pub fn room_for(points: usize) -> usize {
         2 * points - 1
     }
 
-    pub(crate) fn is_leaf(self) -> bool {
+    /// Whether it has no subtrees.
+    pub fn is_leaf(self) -> bool {
         self.len as usize <= LEAF || self.bounds.is_a_point()
     }
 
@@ -43,9 +49,12 @@ impl Node {
     }
 }
 
+/// A tree that has been built.
 #[derive(Clone, Copy, Data)]
 pub struct Tree<'a> {
+    /// Its points, in the order of its leaves.
     pub points: View<'a, Point>,
+    /// Its nodes, from the root.
     pub nodes: View<'a, Node>,
 }
 

@@ -1,7 +1,9 @@
 //! Arguments, results, generic tasks, maths and printing.
 
 use std::marker::PhantomData;
+use std::num::Wrapping;
 
+use gtap_kernels::Plain;
 use gtap_runtime::{Backend, Result};
 use gtap_suite::data::*;
 
@@ -21,6 +23,7 @@ fn values_of_every_kind_go_down_and_come_back(on: Backend) -> Result<()> {
         shapes: [Shape::Circle(-0.5), Shape::Box { width: 9, height: i64::MIN }],
         maybe: Some(f64::MIN_POSITIVE),
         outcome: Ok(65_535),
+        plain: (Plain(Wrapping(0x8001)), Plain([1, 2, 3, 4, 5, 6, 255].map(Wrapping))),
         range: 3..usize::MAX,
         nothing: ((), PhantomData),
     };
@@ -58,17 +61,22 @@ fn an_unlisted_root_is_refused(on: Backend) -> Result<()> {
 
 fn maths_matches_the_hosts(on: Backend) -> Result<()> {
     let mut runtime = runtime(MIXED, on)?;
-    let mut out = runtime.zeroed(40)?;
+    let mut out = runtime.zeroed(42)?;
     for (x, y) in [(0.375_f64, -2.5_f64), (0.9375, 7.25)] {
         #[rustfmt::skip]
         let expected = [
-            x.sqrt(), x.mul_add(y, x), y.floor(), y.ceil(), y.round(), y.cbrt(), x.hypot(y), y.exp(), x.powf(y), x.ln(),
-            x.log2(), x.log10(), y.sin(), y.cos(), y.tan(), x.asin(), x.acos(), y.atan(), y.atan2(x), y.tanh(),
+            x.sqrt(), x.powf(-0.5), x.mul_add(y, x), y.floor(), y.ceil(), y.round(), y.cbrt(), x.hypot(y), y.exp(),
+            x.powf(y), x.ln(), x.log2(), x.log10(), y.sin(), y.cos(), y.tan(), x.asin(), x.acos(),
+            y.atan(), y.atan2(x), y.tanh(),
         ];
         runtime.run(maths(x, y, out.view_mut()))?;
         for (index, found) in out.to_vec()?.into_iter().enumerate() {
-            let (expected, tolerance) = (expected[index % 20], if index < 20 { 1e-15 } else { 1e-6 });
+            let (expected, tolerance) = (expected[index % 21], if index < 21 { 1e-15 } else { 1e-6 });
             assert!((found - expected).abs() <= tolerance * expected.abs(), "{index}: {found} is not {expected}");
+        }
+        let expected = [x.sqrt(), x.powf(-0.5), x.recip(), x.exp(), x.ln(), x.sin(), x.cos()];
+        for (found, expected) in runtime.run(fast_maths(x as f32))?.into_iter().zip(expected) {
+            assert!((f64::from(found) - expected).abs() < 2e-6, "{found} is not {expected}");
         }
     }
     Ok(())

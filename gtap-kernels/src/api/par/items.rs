@@ -10,7 +10,7 @@ use super::reduce::Reduce;
 use super::{Algorithm, Par};
 use crate::abi::LANES;
 use crate::api::memory::ViewMut;
-use crate::api::stop::should_stop;
+use crate::api::wait::is_over;
 use crate::run::Ended;
 use crate::sys::{self, Lane};
 use crate::task::Data;
@@ -189,7 +189,7 @@ pub unsafe fn each_in_tile<S: Parallel>(
         }
         let now = sys::ticks();
         may_be_slow = sys::ballot(|_| now.wrapping_sub(since) > LONG_BATCH) != 0;
-        if may_be_slow && sys::ballot(|lane| lane.index() == 0 && should_stop()) != 0 {
+        if may_be_slow && sys::ballot(|lane| lane.index() == 0 && is_over()) != 0 {
             return Err(Ended);
         }
         since = now;

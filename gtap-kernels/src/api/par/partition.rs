@@ -49,23 +49,27 @@ pub fn partition_tile<T: Pod>(
         let mut left = items.end - items.start;
         let values = if is_staged { stage.load(items) } else { array.load(items) };
         sys::sync();
-        for row in 0..const { rows_of::<T>() } {
-            let lanes = sys::lowest(left.min(LANES));
-            let lows = sys::ballot(
-                #[inline(always)]
-                |lane| lane.is_in(lanes) && is_low(&{ values[lane][row] }),
-            );
-            let highs = lanes & !lows;
-            sys::among(
-                lanes,
-                #[inline(always)]
-                |lane| {
-                    let to = if lane.is_in(lows) { low + lane.rank(lows) } else { high - 1 - lane.rank(highs) };
-                    array.set(to, values[lane][row]);
-                },
-            );
-            (low, high, left) = (low + lows.count_ones(), high - highs.count_ones(), left - lanes.count_ones());
-        }
+        sys::unrolled(
+            const { rows_of::<T>() },
+            #[inline(always)]
+            |row| {
+                let lanes = sys::lowest(left.min(LANES));
+                let lows = sys::ballot(
+                    #[inline(always)]
+                    |lane| lane.is_in(lanes) && is_low(&{ values[lane][row] }),
+                );
+                let highs = lanes & !lows;
+                sys::among(
+                    lanes,
+                    #[inline(always)]
+                    |lane| {
+                        let to = if lane.is_in(lows) { low + lane.rank(lows) } else { high - 1 - lane.rank(highs) };
+                        array.set(to, values[lane][row]);
+                    },
+                );
+                (low, high, left) = (low + lows.count_ones(), high - highs.count_ones(), left - lanes.count_ones());
+            },
+        );
     }
     sys::sync();
     low - tile.start
@@ -123,19 +127,17 @@ impl Partitioning {
         (number, spare): (u32, Spare),
         partition: impl FnOnce(Range<u32>) -> u32,
     ) -> Result<(), Ended> {
-        // SAFETY: there is a count for each tile, which the first round writes and the others read.
-        let counts = unsafe { spare.array::<u32>(self.tiling.tiles()) };
+        // SAFETY: there is a count for each tile, which the first round writes and the others read. The caller is a helper.
+        let (counts, stage) = unsafe { (spare.array::<u32>(self.tiling.tiles()), Stage::new()) };
         match self.round {
             Round::None | Round::Tiles => {
                 let lows = partition(self.tiling.tile(number));
                 sys::first(1, |_| counts.set(number, lows));
             }
             Round::Sums => {
-                // SAFETY: the caller is a helper.
-                let stage = unsafe { Stage::new() };
                 scan_tile((counts, stage), 0..counts.len(), (None, Leaves::Inclusive), u32::wrapping_add)?;
             }
-            Round::Swaps => self.swap(array, counts, number)?,
+            Round::Swaps => self.swap(array, (counts, stage), number)?,
         }
         Ok(())
     }
@@ -143,7 +145,12 @@ impl Partitioning {
     /// Swaps the high elements of a tile that lie before the split. The first of all high elements goes with the last
     /// of all low ones, and so on inwards.
     #[inline(always)]
-    fn swap<T: Pod>(self, array: Array<'_, T>, sums: Array<'_, u32>, number: u32) -> Result<(), Ended> {
+    fn swap<T: Pod>(
+        self,
+        array: Array<'_, T>,
+        (sums, partners): (Array<'_, u32>, Stage<u32>),
+        number: u32,
+    ) -> Result<(), Ended> {
         let before = |tile: u32| if tile == 0 { 0 } else { sums.get(tile - 1) };
         let (Tiling { start, size, .. }, tile, lows) = (self.tiling, self.tiling.tile(number), before(sums.len()));
         let (lows_so_far, chunk) = (before(number + 1), const { chunk_of::<T>() });
@@ -155,23 +162,23 @@ impl Partitioning {
             chunk,
             #[inline(always)]
             |items| {
-                let mut partners = PerLane::new(|_| [0; MOST_ROWS]);
                 let mut others = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
                 let own = array.load(items.clone());
                 sys::each(
                     #[inline(always)]
                     |lane| {
                         for row in 0..const { rows_of::<T>() } {
+                            sys::rolled();
                             let index = (items.end - 1).min(items.start + place(row, lane));
                             let rank = lows - 1 - (index - start - lows_so_far);
                             if !known[lane].0.contains(&rank) {
                                 let tile = first_where(0..sums.len() - 1, |tile| sums.get(tile) > rank);
                                 known[lane] = (before(tile)..sums.get(tile), start + tile * size);
                             }
-                            partners[lane][row] = known[lane].1 + (rank - known[lane].0.start);
+                            partners.set(place(row, lane), known[lane].1 + (rank - known[lane].0.start));
                         }
                         for row in 0..const { rows_of::<T>() } {
-                            others[lane][row] = array.get(partners[lane][row]);
+                            others[lane][row] = array.get(partners.get(place(row, lane)));
                         }
                     },
                 );
@@ -181,7 +188,7 @@ impl Partitioning {
                     |lane| {
                         for row in 0..const { rows_of::<T>() } {
                             if items.start + place(row, lane) < items.end {
-                                array.set(partners[lane][row], own[lane][row]);
+                                array.set(partners.get(place(row, lane)), own[lane][row]);
                             }
                         }
                     },

@@ -79,13 +79,18 @@ impl<T: Pod, F: Less<T>> Sorter<T, F> {
                 let lefts = first_where(pair.lefts(taken), |lefts| pair.has_at_most(stage, (lefts, taken), less));
                 let Pair { mut left, mut right } = pair.skip(lefts, taken);
                 let (mut a, mut b) = (stage.get(left.start), stage.get(right.start));
-                for value in &mut runs[lane][..Self::RUN as usize] {
-                    let is_right = !right.is_empty() && (left.is_empty() || less(&{ b }, &{ a }));
-                    *value = if is_right { b } else { a };
-                    (left.start, right.start) = (left.start + u32::from(!is_right), right.start + u32::from(is_right));
-                    let next = stage.get(if is_right { right.start } else { left.start });
-                    (a, b) = if is_right { (a, next) } else { (next, b) };
-                }
+                sys::unrolled(
+                    Self::RUN as usize,
+                    #[inline(always)]
+                    |step| {
+                        let is_right = !right.is_empty() && (left.is_empty() || less(&{ b }, &{ a }));
+                        runs[lane][step] = if is_right { b } else { a };
+                        (left.start, right.start) =
+                            (left.start + u32::from(!is_right), right.start + u32::from(is_right));
+                        let next = stage.get(if is_right { right.start } else { left.start });
+                        (a, b) = if is_right { (a, next) } else { (next, b) };
+                    },
+                );
                 left.start
             },
         );

@@ -16,6 +16,7 @@ pub use group::Group;
 pub use items::{Item, Items};
 pub use join::{join, join3, join4};
 pub use loops::{Body, Looped, Reduction, for_each, map, reduce};
+pub(super) use pace::is_over;
 pub use results::Results;
 
 use crate::task::sealed::Sealed;

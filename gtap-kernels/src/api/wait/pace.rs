@@ -38,6 +38,6 @@ pub(super) fn each_item<P, T: Function>(port: Port<P, T>, count: u32, mut run: i
 /// Out of line, so that it takes no room among a loop's items in the instruction cache.
 #[cold]
 #[inline(never)]
-fn is_over() -> bool {
+pub fn is_over() -> bool {
     should_stop()
 }

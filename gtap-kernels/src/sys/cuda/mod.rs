@@ -161,6 +161,17 @@ pub fn rolled() {
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) };
 }
 
+/// Calls `f` with each number below `count`, a constant up to 16. Each call is code of its own, so an array that the
+/// number indexes stays in registers.
+#[inline(always)]
+pub fn unrolled(count: usize, mut f: impl FnMut(usize)) {
+    macro_rules! calls {
+        ($($number:literal)*) => { $(if $number < count { f($number) })* };
+    }
+    assert!(count <= 16);
+    calls!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}
+
 /// Whether a fault is dropping this thread's locals, which it never does here.
 #[inline(always)]
 pub fn is_unwinding() -> bool {

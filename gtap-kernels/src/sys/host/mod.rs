@@ -210,6 +210,12 @@ pub fn opaque(value: u32) -> u32 {
 #[inline(always)]
 pub fn rolled() {}
 
+/// Calls `f` with each number below `count`.
+#[inline(always)]
+pub fn unrolled(count: usize, f: impl FnMut(usize)) {
+    (0..count).for_each(f);
+}
+
 /// Prints one line.
 pub fn print(text: fmt::Arguments<'_>) {
     std::println!("{text}");

@@ -7,6 +7,7 @@ use nqueens::Board;
 use super::{FLAT, STEPPED};
 use crate::bench::{Bench, Input};
 use crate::workloads::graphs::Solved;
+use crate::workloads::kd_trees::Built;
 
 /// A row that calls a method of [`Gpu`](super::gpu::Gpu).
 macro_rules! row {
@@ -25,6 +26,10 @@ pub fn queens(workload: &str, board: Board, rows: u32, expected: u64) -> Bench {
 
 pub fn hashes(workload: &str, count: u32) -> Bench {
     row!(workload, FLAT, hashes(count))
+}
+
+pub fn nearest(workload: &str, tree: Input<Built>) -> Bench {
+    row!(workload, FLAT, nearest(&tree))
 }
 
 pub fn bfs(workload: &str, data: Input<Solved<u32>>) -> Bench {

@@ -15,6 +15,7 @@ use crate::results::Measured;
 
 const TIMING: &str = include_str!("../../../../cuda/timing.cuh");
 const SORT: &str = include_str!("../../../../cuda/sort.cu");
+const STEPS: &str = include_str!("../../../../cuda/steps.cu");
 const QUEENS: &str = include_str!("../../../../cuda/nqueens.cu");
 const PROGRAM: &str = "baseline";
 
@@ -34,7 +35,16 @@ pub fn sorts(rig: &Rig, workload: &str, count: usize, expected: impl Fn() -> u64
     })
 }
 
-/// The answer that `sort.cu` prints.
+/// Makes the rows of `steps.cu`, from a workload's name, its step, and what gives the [`checksum`] of its result.
+pub fn steps(rig: &Rig, count: usize) -> impl Fn(&str, &str, Box<dyn Fn() -> u64>) -> Bench {
+    let built = build(rig, STEPS, &[]);
+    move |workload, step, expected| {
+        let system = if step == "axpy" { "plain kernel" } else { "CUB" };
+        row(workload, system, built.clone(), vec![step.into(), count.to_string()], expected)
+    }
+}
+
+/// The answer that `timing.cuh` prints.
 pub fn checksum(keys: &[u32]) -> u64 {
     (1..).zip(keys).fold(0, |sum, (place, &key)| sum.wrapping_add(place * u64::from(key)))
 }

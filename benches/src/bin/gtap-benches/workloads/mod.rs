@@ -4,9 +4,11 @@ mod bounded;
 mod dual_trees;
 mod fibonacci;
 pub mod graphs;
+pub mod kd_trees;
 mod long_runs;
 mod searches;
 mod sorts;
+mod steps;
 mod stress;
 mod trees;
 
@@ -17,6 +19,8 @@ pub fn all(rig: &Rig) -> Vec<Bench> {
         fibonacci::rows,
         searches::queens,
         sorts::rows,
+        steps::rows,
+        kd_trees::rows,
         trees::rows,
         searches::unbalanced_trees,
         bounded::flow_shops,

@@ -1,7 +1,8 @@
-//! The two sorts.
+//! The two sorts of the examples, and `par_sort`.
 
 use example_common::check_all;
 use example_keys::Chunk;
+use gtap_benches::steps;
 use gtap_kernels::Program;
 use gtap_runtime::{Buffer, Config, Runtime};
 use rayon::slice::ParallelSliceMut;
@@ -36,11 +37,13 @@ pub fn rows(rig: &Rig) -> Vec<Bench> {
         row(&format!("cilksort-1e{exponent}"), (cilksort::CILKSORT, rig.settings.config()), sort, keys)
     };
     let mergesort: Sort = |runtime, keys, spare| runtime.run(mergesort::sort(keys.cells(), spare.cells()));
+    let step: Sort = |runtime, keys, _| runtime.run(steps::sort(keys.view_mut().cast()));
     let name = format!("mergesort-1e{large}");
     let mut rows = vec![
         cilksort(large, &many),
         cilksort(medium, &fewer),
         row(&name, (mergesort::MERGESORT, rig.settings.apply(mergesort::config())), mergesort, &many),
+        row(&format!("par-sort-1e{large}"), (steps::BENCH_SORT, rig.settings.config()), step, &many),
     ];
     let keys = many.clone();
     let cub = nvcc::sorts(rig, &name, 10_usize.pow(large), move || nvcc::checksum(bytemuck::cast_slice(&keys.sorted)));

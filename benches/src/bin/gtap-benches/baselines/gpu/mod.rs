@@ -1,6 +1,7 @@
 //! Launching this crate's ordinary kernels through `cust`.
 
 mod bfs;
+mod kdtree;
 mod limits;
 mod pagerank;
 

@@ -1,0 +1,25 @@
+use gtap_kernels::{Parallel, View, ViewMut, Warp, task};
+
+#[task]
+async fn reference(values: View<'_, u32>) {
+    let limit = &7;
+    values.par_for_each(|value| assert!(value < limit)).await; //~ make a `View` or `Cells` first
+}
+
+#[task]
+async fn exclusive(mut values: ViewMut<'_, u32>) {
+    (0..9).par_for_each(|index| values[index] = 0).await; //~ is not both `Copy` and `Data`
+}
+
+#[task]
+async fn made_earlier(mut keys: ViewMut<'_, u32>) {
+    let step = keys.par_sort();
+    step.await; //~ in the expression that makes it
+}
+
+#[task(warp)]
+async fn by_warp(_: Warp, values: View<'_, u32>) { //~ only a thread task can await a `par_` step
+    values.par_for_each(|_| ()).await;
+}
+
+fn main() {}
