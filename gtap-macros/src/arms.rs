@@ -11,9 +11,9 @@ use syn::{BinOp, Block, Expr, Item, Local, Pat, Stmt, parse_quote};
 const METHODS: [&str; 9] = ["thread", "size", "share", "barrier", "scratch", "broadcast", "reduce", "any", "scan"];
 
 /// `block` is the pattern of the task's `Block` or `Warp` parameter.
-pub fn mark(body: &mut Block, block: &Pat, is_warp: bool) {
+pub fn mark(body: &mut Block, block: &Pat) {
     if let Pat::Ident(block) = block {
-        Marker { holders: vec![block.ident.clone()], marks: 0, is_warp }.visit_block_mut(body);
+        Marker { holders: vec![block.ident.clone()], marks: 0 }.visit_block_mut(body);
     }
 }
 
@@ -21,7 +21,6 @@ struct Marker {
     /// The parameter, then the variables that seem to hold it. A wrong guess costs only a mark.
     holders: Vec<Ident>,
     marks: u32,
-    is_warp: bool,
 }
 
 impl Marker {
@@ -48,8 +47,7 @@ impl Marker {
             let spread = self.marks.wrapping_mul(0x9e37_79b1);
             let (name, mark) =
                 (Ident::new("_arm", Span::mixed_site()), (spread ^ spread >> 15).wrapping_mul(0x85eb_ca6b));
-            let is_warp = self.is_warp;
-            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark, #is_warp>::enter() };)
+            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark, <Self as ::gtap_kernels::Function>::Mode>::enter() };)
         })
     }
 

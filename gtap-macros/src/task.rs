@@ -160,7 +160,7 @@ impl Task {
         let (output, port) = (&signature.output, body::port());
         let parameters = signature.block.iter().chain(&signature.item).chain(&signature.passed);
         captures::enclose_all(&mut body, parameters.map(|parameter| (*parameter.pat).clone()));
-        signature.block.iter().for_each(|block| arms::mark(&mut body, &block.pat, self.options.warp));
+        signature.block.iter().for_each(|block| arms::mark(&mut body, &block.pat));
         // A guarded task has a port only at its waits.
         if !rewriter.is_guarded {
             lanes::time_lanes(&mut body, matches!(output, Type::Tuple(tuple) if tuple.elems.is_empty()));

@@ -39,7 +39,7 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
     });
     if P::SHAPE.has_warps() {
         // SAFETY: that is where the layout has this worker's area.
-        unsafe { Area::clear(local.at(layout.area), &P::SHAPE, settings) };
+        unsafe { Area::<P::Mode>::clear(local.at(layout.area), &P::SHAPE, settings) };
     }
     sys::sync();
     let pool = Global::new(settings.pool, u64::from(settings.most_granules) * u64::from(GRANULE_WORDS));
@@ -94,7 +94,7 @@ unsafe fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
     });
     if P::SHAPE.is_block_mode() {
         // SAFETY: that is where the layout has the area of the block's one worker.
-        unsafe { Area::clear(Local::origin().at(area), &P::SHAPE, settings) };
+        unsafe { Area::<P::Mode>::clear(Local::origin().at(area), &P::SHAPE, settings) };
     }
 }
 

@@ -4,7 +4,6 @@
 //! future of its own, pinned in the task's block of the pool. Once all are known to be at the same
 //! wait, thread 0 posts its result or its children back.
 
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use crate::abi::mailbox::{FUNCTION, KEPT_WORDS, LANDING, OUTCOME, PINNED, RESUMED, SPENT, TOTAL, VALUE, child_at};
@@ -14,13 +13,12 @@ use crate::run::{self, fault};
 use crate::store::Frame;
 use crate::sys::{self, Address, Global, Local, Numbers, Words};
 use crate::task::block::{Area, Site};
-use crate::task::{Form, Function, List, MAX_CHILDREN, Place, Request, State, Storage, Tasks, Visitor, words_of};
+use crate::task::{Form, Function, List, MAX_CHILDREN, Mode, Place, Request, State, Storage, Tasks, Visitor, words_of};
 
 /// The [`mailbox`](crate::abi::mailbox) of a worker that runs the program `P`.
-pub(super) struct Mailbox<P> {
-    area: Area,
+pub(super) struct Mailbox<P: Tasks> {
+    area: Area<P::Mode>,
     start: Local,
-    program: PhantomData<P>,
 }
 
 impl<P: Tasks> Mailbox<P> {
@@ -29,8 +27,8 @@ impl<P: Tasks> Mailbox<P> {
     #[inline(always)]
     pub unsafe fn current() -> Self {
         // SAFETY: so its workers have areas.
-        let area = unsafe { Area::current(!P::SHAPE.is_block_mode()) };
-        Self { area, start: area.mailbox(), program: PhantomData }
+        let area = unsafe { Area::current() };
+        Self { area, start: area.mailbox() }
     }
 
     #[inline(always)]
@@ -150,7 +148,7 @@ pub(super) unsafe fn run_on_lane<P: Tasks, T: Function>() {
 }
 
 /// Runs the posted task. Only [`run_on_thread`] and [`run_on_lane`] make one.
-struct Segment<P>(Mailbox<P>);
+struct Segment<P: Tasks>(Mailbox<P>);
 
 impl<P: Tasks> Visitor for Segment<P> {
     #[inline(always)]
@@ -191,7 +189,7 @@ impl<P: Tasks> Segment<P> {
 
 /// A barrier between threads that are known to be in step, unless one has faulted.
 #[inline(always)]
-fn meet(area: Area) {
+fn meet(area: Area<impl Mode>) {
     if !area.arrive() {
         sys::abandon();
     }
@@ -207,31 +205,31 @@ unsafe fn poll<P: Tasks, T: Function, F: Future>(
     state: &mut State,
 ) -> bool {
     let (pool, mut on_stack) = (run::pool(), MaybeUninit::<F>::uninit());
-    let mut future = on_stack.as_mut_ptr();
+    let (mut future, mut first, mut own) = (on_stack.as_mut_ptr(), 0, 0);
     if let Storage::Pool { stride, .. } = const { Storage::of::<P, T>() } {
-        let first = mailbox.fields().get(PINNED);
-        let own = first + mailbox.area.thread() * stride;
+        first = mailbox.fields().get(PINNED);
+        own = first + mailbox.area.thread() * stride;
         future = pool.at(own).pointer().cast();
-        let landing = if resumed { mailbox.fields().get(LANDING) } else { 0 };
+    }
+    // It tests this only once: to save a second test, rustc would copy the barrier into both arms of a branch.
+    if resumed {
+        let landing = mailbox.fields().get(LANDING);
         let (from, end) = (landing >> 16, landing & 0xffff);
         // The children wrote their results to thread 0's future, which it may reuse once it is polled.
         if from < end {
             if own != first {
-                // SAFETY: the landing lies inside each thread's future, and thread 0 waits below.
+                // SAFETY: a task that waits is pinned. The landing lies inside each thread's future, and thread 0 waits below.
                 (from..end).for_each(|word| unsafe { pool.at(own + word).write(pool.at(first + word).read()) });
             }
             meet(mailbox.area);
         }
+    } else {
+        state.value.load(mailbox.value::<T::Input>());
+        // SAFETY: the place is this thread's alone, large enough and aligned.
+        unsafe { future.write(start()) };
     }
-    // SAFETY: the place is this thread's alone, large enough and aligned, and does not move. Every
-    // thread may have the arguments, and a landing's results, because they are `Copy`.
-    unsafe {
-        if !resumed {
-            state.value.load(mailbox.value::<T::Input>());
-            future.write(start());
-        }
-        state.poll::<T, F>(future)
-    }
+    // SAFETY: the future does not move. Every thread may have the arguments, and a landing's results, because they are `Copy`.
+    unsafe { state.poll::<T, F>(future) }
 }
 
 /// Makes the threads' groups one range, over a table of their entries.

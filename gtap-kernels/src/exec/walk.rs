@@ -188,6 +188,7 @@ impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
     /// Since the last step, [`is_steady`](Self::is_steady) or [`rebalance`](Self::rebalance) has returned true.
     #[inline(always)]
     pub unsafe fn step<P: Tasks>(&mut self, runner: &Runner<P>, visit: &impl Visit<W, I>) {
+        self.timing.begin_step();
         let mut nodes = PerLane::new(|_| MaybeUninit::zeroed());
         let mut made = Subset::of(0);
         if core::mem::take(&mut self.is_at_root) {
@@ -242,6 +243,7 @@ impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
     /// As for [`step`](Self::step), and [`is_plain`](Self::is_plain) holds.
     #[inline(always)]
     pub unsafe fn plain_step(&mut self, visit: &impl Visit<W, I>) {
+        self.timing.begin_step();
         let mut nodes = PerLane::new(|_| MaybeUninit::zeroed());
         let made = Subset::of(Mask::MAX).filter(
             #[inline(always)]

@@ -11,6 +11,8 @@ pub struct WalkTiming;
 
 impl WalkTiming {
     #[inline(always)]
+    pub fn begin_step(&mut self) {}
+    #[inline(always)]
     pub fn note_visit(&mut self, _: Lane) {}
     #[inline(always)]
     pub fn note_step(&mut self, _: Subset) {}

@@ -48,9 +48,25 @@ pub struct WalkTiming {
     visits: PerLane<u64>,
     /// The steps after which the piece had too few entries for its lanes.
     starved: u64,
+    /// If it [times its steps](times_steps): the start of this one, and each lane's time in those in which it had a node.
+    step_began_ns: u64,
+    busy_ns: PerLane<u64>,
+}
+
+/// Whether a walk's work leaves out the time between its steps, at the cost of two readings of the clock in each.
+#[inline(always)]
+fn times_steps() -> bool {
+    sys::LANES_IN_STEP && sys::measures_span()
 }
 
 impl WalkTiming {
+    #[inline(always)]
+    pub fn begin_step(&mut self) {
+        if times_steps() {
+            self.step_began_ns = sys::now_ns();
+        }
+    }
+
     #[inline(always)]
     pub fn note_visit(&mut self, lane: Lane) {
         self.visits[lane] += 1;
@@ -60,6 +76,10 @@ impl WalkTiming {
     #[inline(always)]
     pub fn note_step(&mut self, lanes: Subset) {
         self.steps += u64::from(lanes.mask() != 0);
+        if times_steps() {
+            let step_ns = sys::now_ns() - self.step_began_ns;
+            lanes.each(|lane| self.busy_ns[lane] += step_ns);
+        }
     }
 
     /// Those lanes found no entry after the last step.
@@ -255,16 +275,21 @@ impl Recorder {
 
     #[inline(always)]
     pub fn begin_walk() -> WalkTiming {
-        WalkTiming { began_ns: sys::now_ns(), steps: 0, visits: PerLane::new(|_| 0), starved: 0 }
+        let (visits, busy_ns) = (PerLane::new(|_| 0), PerLane::new(|_| 0));
+        WalkTiming { began_ns: sys::now_ns(), steps: 0, visits, starved: 0, step_began_ns: 0, busy_ns }
     }
 
     /// Records a piece of a walk as a full batch of resumes, whose lanes were busy in the steps in which they had a node.
     #[inline(always)]
     pub fn record_walk(&mut self, context: Context, walk: &WalkTiming, path: u32) {
         let batch = Batch { path, resume: true, count: LANES };
-        let shares = PerLane::new(|lane| (walk.visits[lane] as f32 / walk.steps as f32 * WHOLE_LANE as f32) as u32);
-        let timing =
-            Timing { lane_share: sys::running_sum(&shares).on(LANES - 1), ..Self::end_batch(walk.began_ns, batch) };
+        let mut timing = Self::end_batch(walk.began_ns, batch);
+        let shares = PerLane::new(|lane| {
+            let (busy, all) =
+                if times_steps() { (walk.busy_ns[lane], timing.duration_ns) } else { (walk.visits[lane], walk.steps) };
+            (busy as f32 / all as f32 * WHOLE_LANE as f32) as u32
+        });
+        timing.lane_share = sys::running_sum(&shares).on(LANES - 1);
         self.account(context, &timing, batch);
         self.record(timing, batch);
     }

@@ -117,8 +117,8 @@ impl<P: Tasks> Ranges<P> {
     /// The children of that range that fill a batch.
     #[inline(always)]
     fn batch(&self, index: u32) -> u32 {
-        // SAFETY: the stack has that entry.
         if P::SHAPE.has_warps() && index < self.len {
+            // SAFETY: the stack has that entry.
             Range::read(unsafe { self.entry(index) }).batch::<P>()
         } else {
             P::SHAPE.batch

@@ -1,7 +1,9 @@
 //! The memory that the threads of a block task or a warp task share, and the barrier at which they must agree.
 
+use core::marker::PhantomData;
 use core::panic::Location;
 
+use super::function::Mode;
 use crate::abi::block_area::{self, TURNS};
 use crate::abi::{LANES, Settings, Shape, Status, WARP_SCRATCH_WORDS, header};
 use crate::run::{fault, setting};
@@ -15,19 +17,23 @@ pub enum Site {
     Barrier(&'static Location<'static>),
 }
 
-/// The [`block_area`] of a worker, and the threads that share it.
-#[derive(Clone, Copy)]
-pub struct Area {
-    /// It is always a constant.
-    is_warp: bool,
+/// The [`block_area`] of a worker in mode `M`, and the threads that share it: a block's, or else a warp's.
+pub struct Area<M>(PhantomData<M>);
+
+impl<M> Clone for Area<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
-impl Area {
+impl<M> Copy for Area<M> {}
+
+impl<M: Mode> Area<M> {
     /// # Safety
-    /// The caller is a thread of a worker whose area has been cleared: in thread mode if `is_warp`, else in block mode.
+    /// The caller is a thread of such a worker, whose area has been cleared.
     #[inline(always)]
-    pub unsafe fn current(is_warp: bool) -> Self {
-        Self { is_warp }
+    pub unsafe fn current() -> Self {
+        Self(PhantomData)
     }
 
     /// Zeroes the area that starts at `start`, so that nothing ever reads an uninitialised word.
@@ -43,23 +49,23 @@ impl Area {
     /// The caller's number among the threads.
     #[inline(always)]
     pub fn thread(self) -> u32 {
-        if self.is_warp { sys::block::thread() % LANES } else { sys::block::thread() }
+        if M::IS_BLOCK { sys::block::thread() } else { sys::block::thread() % LANES }
     }
 
     #[inline(always)]
     pub fn threads(self) -> u32 {
-        if self.is_warp { LANES } else { sys::block::threads() }
+        if M::IS_BLOCK { sys::block::threads() } else { LANES }
     }
 
     /// A barrier that orders the threads' memory accesses. False if one of them has faulted.
     #[inline(always)]
     pub fn arrive(self) -> bool {
-        if self.is_warp { sys::block::arrive_in_warp() } else { sys::block::arrive() }
+        if M::IS_BLOCK { sys::block::arrive() } else { sys::block::arrive_in_warp() }
     }
 
     #[inline(always)]
     fn start(self) -> Local {
-        let before = if self.is_warp { sys::warp_in_block() * sys::header().get(header::WORKER_WORDS) } else { 0 };
+        let before = if M::IS_BLOCK { 0 } else { sys::warp_in_block() * sys::header().get(header::WORKER_WORDS) };
         Local::origin().at(sys::header().get(header::BLOCK_AREA) + before)
     }
 
@@ -111,7 +117,7 @@ impl Area {
     #[inline(always)]
     pub fn scratch(self) -> (Local, u32) {
         let start = self.start().at(block_area::scratch_at(self.threads()));
-        (start, if self.is_warp { WARP_SCRATCH_WORDS } else { setting!(block_scratch_words) })
+        (start, if M::IS_BLOCK { setting!(block_scratch_words) } else { WARP_SCRATCH_WORDS })
     }
 
     /// Where the mailbox starts.

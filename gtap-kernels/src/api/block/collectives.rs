@@ -7,15 +7,16 @@ use bytemuck::Pod;
 use super::{Block, BlockScratch, Warp};
 use crate::abi::block_area::CELL_WORDS;
 use crate::task::block::{Area, Site};
+use crate::task::{BlockMode, ThreadMode};
 use crate::tuning::COLLECTIVE_FAN_IN as FAN_IN;
 
 macro_rules! collectives {
-    ($handle:ident, $is_warp:literal, $no_such_thread:literal) => {
+    ($handle:ident, $mode:ty, $no_such_thread:literal) => {
         impl $handle {
             #[inline(always)]
-            fn area(self) -> Area {
+            fn area(self) -> Area<$mode> {
                 // SAFETY: only a task of its kind gets this handle, which is not `Data`, and so cannot pass to another task.
-                unsafe { Area::current($is_warp) }
+                unsafe { Area::current() }
             }
 
             /// This thread's number, from 0.
@@ -160,8 +161,8 @@ macro_rules! collectives {
     };
 }
 
-collectives!(Block, false, "the block has no such thread");
-collectives!(Warp, true, "the warp has no such thread");
+collectives!(Block, BlockMode, "the block has no such thread");
+collectives!(Warp, ThreadMode, "the warp has no such thread");
 
 /// The cells, `step` apart, that one thread combines with the cell `first`.
 #[inline(always)]

@@ -14,6 +14,7 @@ use crate::api::memory::{ViewMut, pieces, view_mut_from_raw};
 use crate::pool::Owned;
 use crate::run;
 use crate::sys::{self, Address, Lane, Local, PerLane};
+use crate::task::ThreadMode;
 use crate::task::block::Area;
 use crate::tuning::MOST_ROWS;
 
@@ -180,7 +181,7 @@ impl<T: Pod> Stage<T> {
     #[inline(always)]
     pub unsafe fn new() -> Self {
         // SAFETY: the workers of a program that has a helper have areas.
-        Self(unsafe { Area::current(true) }.scratch().0, PhantomData)
+        Self(unsafe { Area::<ThreadMode>::current() }.scratch().0, PhantomData)
     }
 
     /// Copies up to a chunk of `items` to the stage from `at` on, for all lanes to read.

@@ -22,7 +22,7 @@ pub fn captured<T: Capturable>(value: T) -> T {
 }
 
 /// The variables `V`, which the closure `F` takes whole.
-pub struct Captures<V, F>(PhantomData<fn(V, F) -> (V, F)>);
+pub struct Captures<V, F>(PhantomData<fn(V) -> V>, PhantomData<fn(F) -> F>);
 
 impl<V, F> Clone for Captures<V, F> {
     fn clone(&self) -> Self {
@@ -48,7 +48,7 @@ impl<V, F> Captures<V, F> {
     /// Each of the variables went through [`captured`], and the closure captures what [`hold`](Self::hold) gives.
     #[inline(always)]
     pub unsafe fn new() -> Self {
-        Self(PhantomData)
+        Self(PhantomData, PhantomData)
     }
 
     /// The value for the closure to capture.

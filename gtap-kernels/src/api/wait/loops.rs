@@ -172,7 +172,7 @@ impl<B: Body> Loop<B> {
         let path = path_of::<P, B>(self.queue);
         // A block or a warp has one loop, thread 0's.
         // SAFETY: the area is asked for only by a task that has one.
-        if tasks == 0 || is_joint::<T>() && unsafe { Area::current(T::BY_WARP) }.thread() != 0 {
+        if tasks == 0 || is_joint::<T>() && unsafe { Area::<T::Mode>::current() }.thread() != 0 {
             return (0, 0);
         }
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
