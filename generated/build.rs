@@ -6,7 +6,7 @@ use std::{env, fs};
 use gtap_generator::{Program, Seeds};
 
 const VARIABLE: &str = "GTAP_GENERATED_SEEDS";
-const DEFAULT_SEEDS: &str = "1,105,123";
+const DEFAULT_SEEDS: &str = "1,105,123,141";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo:rerun-if-env-changed={VARIABLE}");

@@ -2,10 +2,11 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Macro, Token, parse_quote};
+use syn::{Arm, Attribute, Block, Expr, Item, Macro, Stmt, Token, parse_quote};
 
 use crate::par;
 
@@ -30,8 +31,10 @@ pub struct Rewriter {
     pub body_waits: usize,
     /// Whether a macro is given an `.await`, and may do anything with it. Every wait then checks how it is polled.
     pub is_guarded: bool,
-    /// How many are `par_` steps.
-    pub steps: usize,
+    /// For each `par_` step, the `cfg` attributes that it stands under.
+    pub steps: Vec<Vec<Attribute>>,
+    /// Those around the code that is being visited.
+    conditions: Vec<Attribute>,
     /// Whether it is a warp task.
     pub is_warp: bool,
 }
@@ -63,6 +66,15 @@ impl Rewriter {
         })
     }
 
+    /// Visits `code`, with the `cfg` attributes that it starts with among the conditions.
+    fn under_conditions_of<T: ToTokens>(&mut self, code: &mut T, visit: fn(&mut Self, &mut T)) {
+        let leading = |input: ParseStream<'_>| Ok((Attribute::parse_outer(input)?, input.parse::<TokenStream>()?).0);
+        let (outer, attributes) = (self.conditions.len(), leading.parse2(code.to_token_stream()).unwrap_or_default());
+        self.conditions.extend(attributes.into_iter().filter(|attribute| attribute.path().is_ident("cfg")));
+        visit(self, code);
+        self.conditions.truncate(outer);
+    }
+
     /// The expression that takes the port at a task's start.
     pub fn enter() -> TokenStream {
         quote!(unsafe { ::gtap_kernels::__private::Suspend::<__Program, Self, true>::new() }.await)
@@ -87,13 +99,14 @@ impl Rewriter {
         let submit = quote_spanned!(span=> #port.submit(#value, &mut #landing, #site));
         let empty = quote_spanned!(span=> ::gtap_kernels::__private::Landing::empty());
         let collect = quote_spanned!(span=> ::gtap_kernels::__private::Landing::collect::<Self>(&mut #landing));
-        let check = self
-            .is_warp
-            .then(|| quote_spanned!(span=> let #value = ::gtap_kernels::__private::for_every_lane(#value);));
+        let wait = if self.is_warp {
+            quote_spanned!(span=> ::gtap_kernels::__private::for_every_lane(#wait))
+        } else {
+            quote!(#wait)
+        };
         quote! {
             match #wait {
                 #value => {
-                    #check
                     let mut #landing = #empty;
                     #before
                     unsafe { #submit };
@@ -152,14 +165,23 @@ impl VisitMut for Rewriter {
             let span = wait.await_token.span;
             let rewritten = match par::as_step(&mut wait.base).map(|(call, first)| call.args.len() - first) {
                 Some(closures) => {
-                    self.steps += 1;
-                    par::wait(&wait.base, closures, self.steps - 1, |round| self.wait(round, (0, true), span))
+                    self.steps.push(self.conditions.clone());
+                    par::wait(&wait.base, closures, self.steps.len() - 1, |round| self.wait(round, (0, true), span))
                 }
                 None => self.wait(&wait.base, classify(&wait.base), span),
             };
             // The parentheses keep a `match` at the start of a statement from ending the statement.
-            *expression = parse_quote!((#rewritten));
+            let attributes = &wait.attrs;
+            *expression = parse_quote!(#(#attributes)* (#rewritten));
         }
+    }
+
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        self.under_conditions_of(statement, visit_mut::visit_stmt_mut);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut Arm) {
+        self.under_conditions_of(arm, visit_mut::visit_arm_mut);
     }
 
     fn visit_item_mut(&mut self, _: &mut Item) {}

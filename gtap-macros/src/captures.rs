@@ -3,8 +3,9 @@
 //! A macro sees only names, so this is a guess. One that is missed is a compile error, never a capture unchecked.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Local, Macro, Pat};
+use syn::{BinOp, Block, Expr, Item, Local, Macro, Pat};
 
 use crate::body::{awaits, visit_arguments};
 use crate::par;
@@ -32,9 +33,22 @@ impl Scopes {
         self.bound.truncate(len);
     }
 
+    fn is_outside(&self, name: &Ident) -> bool {
+        self.bound.iter().rposition(|bound| bound == name).is_some_and(|place| place < self.outside)
+    }
+
+    /// Whether `expression` assigns to such a variable. rustc would refuse that too, but with advice that cannot work.
+    fn changes_a_copy(&self, expression: &Expr) -> bool {
+        let target = match expression {
+            Expr::Assign(assignment) => &assignment.left,
+            Expr::Binary(update) if is_update(update.op) => &update.left,
+            _ => return false,
+        };
+        matches!(&**target, Expr::Path(target) if target.path.get_ident().is_some_and(|name| self.is_outside(name)))
+    }
+
     fn note_use(&mut self, name: &Ident) {
-        let is_outside = self.bound.iter().rposition(|bound| bound == name).is_some_and(|place| place < self.outside);
-        if is_outside && !self.used.contains(name) {
+        if self.is_outside(name) && !self.used.contains(name) {
             self.used.push(name.clone());
         }
     }
@@ -76,9 +90,20 @@ impl Scopes {
     }
 }
 
+/// Whether it is `+=` or the like.
+fn is_update(operator: BinOp) -> bool {
+    let is_comparison = matches!(operator, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
+    !is_comparison && operator.to_token_stream().to_string().ends_with('=')
+}
+
 impl VisitMut for Scopes {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         match expression {
+            _ if self.changes_a_copy(expression) => {
+                let message =
+                    "the closure of a `par_` step has only a copy of this variable: use `par_reduce` or `Atomics`";
+                *expression = Expr::Verbatim(syn::Error::new_spanned(&*expression, message).into_compile_error());
+            }
             Expr::Await(wait) => match par::as_step(&mut wait.base) {
                 Some((call, first_closure)) => self.visit_step(call, first_closure),
                 None => self.visit_expr_mut(&mut wait.base),

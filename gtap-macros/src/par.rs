@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMethodCall, parse_quote};
+use syn::{Attribute, Expr, ExprMethodCall, parse_quote};
 
 use crate::body::port;
 
@@ -77,8 +77,9 @@ pub fn wait(
     await_round: impl FnOnce(&Ident) -> TokenStream,
 ) -> TokenStream {
     let proofs = Vec::from_iter((0..closures).map(|closure| hidden("proof", closure)));
-    let [value, site, running, round, output] =
-        ["step", "own", "running", "round", "output"].map(|name| hidden(name, 0));
+    let [value, site, running, round] = ["step", "own", "running", "round"].map(|name| hidden(name, 0));
+    // No code of the user's is in its scope, and with this span an error in its type shows the step.
+    let output = Ident::new("__output", step.span());
     let (label, known_site) = (syn::Lifetime::new("'step", Span::mixed_site()), hidden("site", number));
     let (wait, number) = (await_round(&round), number as u32);
     let start = quote_spanned!(step.span()=> ::gtap_kernels::__private::Site::start(#value, (#(#proofs,)*), #number));
@@ -105,16 +106,16 @@ pub fn wait(
     }}
 }
 
-/// What a function with so many `steps` starts with. A helper gets no further.
-pub fn help(steps: usize) -> Option<TokenStream> {
+/// What a function starts with, given the `cfg` attributes of each of its `steps`. A helper gets no further.
+pub fn help(steps: &[Vec<Attribute>]) -> Option<TokenStream> {
     let (port, tile) = (port(), hidden("tile", 0));
-    let (sites, numbers) = (Vec::from_iter((0..steps).map(|step| hidden("site", step))), 0..steps as u32);
-    (steps > 0).then(|| {
+    let (sites, numbers) = (Vec::from_iter((0..steps.len()).map(|step| hidden("site", step))), 0..steps.len() as u32);
+    (!steps.is_empty()).then(|| {
         quote! {
-            #(let mut #sites = ::gtap_kernels::__private::Site::NEW;)*
+            #(#(#steps)* let mut #sites = ::gtap_kernels::__private::Site::NEW;)*
             if let ::core::option::Option::Some(#tile) = #port.tile() {
                 match #tile.step {
-                    #(#numbers => unsafe { ::gtap_kernels::__private::Site::help(#sites, #port, #tile) },)*
+                    #(#(#steps)* #numbers => unsafe { ::gtap_kernels::__private::Site::help(#sites, #port, #tile) },)*
                     _ => {}
                 }
                 match ::core::future::pending::<::core::convert::Infallible>().await {}

@@ -98,7 +98,7 @@ impl Task {
         let mut rewriter = Rewriter::of(&body);
         rewriter.is_warp = options.warp;
         let steps = self.steps(body.clone(), &mut rewriter);
-        let (help, by_warp) = (par::help(rewriter.steps), options.warp);
+        let (help, by_warp) = (par::help(&rewriter.steps), options.warp);
         if help.is_some() && options.handle().is_some() {
             let fix = if by_warp { "move it to one, and await that" } else { "use the `Block`'s collectives" };
             return Err(syn::Error::new(name.span(), format!("only a thread task can await a `par_` step: {fix}")));

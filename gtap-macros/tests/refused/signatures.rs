@@ -9,8 +9,11 @@ async unsafe fn not_safe() {} //~ use an `unsafe` block
 #[task]
 async fn unnamed_type(_value: impl Copy) {} //~ use a type parameter
 
-#[task(warp)] //~ takes `block`, `queues = N`
+#[task(grid)] //~ takes `block`, `warp`, `queues = N`
 async fn unknown_option() {}
+
+#[task(block, warp)] //~ remove `block` or `warp`
+async fn two_sizes() {}
 
 #[task(queues = 2, queues = 3)] //~ given twice
 async fn repeated_option() {}

@@ -12,6 +12,13 @@ async fn exclusive(mut values: ViewMut<'_, u32>) {
 }
 
 #[task]
+async fn counts(values: View<'_, u32>) -> u32 {
+    let mut total = 0;
+    values.par_for_each(|value| total += value).await; //~ use `par_reduce` or `Atomics`
+    values.par_reduce(|&value| value, u32::max).await //~ found `Option<u32>`
+}
+
+#[task]
 async fn made_earlier(mut keys: ViewMut<'_, u32>) {
     let step = keys.par_sort();
     step.await; //~ in the expression that makes it

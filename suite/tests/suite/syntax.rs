@@ -3,12 +3,12 @@
 #![forbid(unsafe_code)]
 #![deny(unused)]
 
-use gtap_kernels::{Group, View, join, program, task};
+use gtap_kernels::{Group, Parallel, View, join, program, task};
 use gtap_runtime::{Backend, Result};
 
 use crate::support::*;
 
-tests!(both: ; cpu: patterns_loops_and_early_returns_work; gpu: a_program_outside_the_library_has_no_kernel);
+tests!(both: ; cpu: patterns_loops_and_early_returns_work, a_wait_obeys_its_cfg; gpu: a_program_outside_the_library_has_no_kernel);
 
 #[task]
 async fn halve((low, high): (u32, u32), _: u8) -> Result<u32, u32> {
@@ -46,12 +46,40 @@ async fn control_flow(values: View<'_, u32>) -> Option<u32> {
     halve((port, port + 1), 0).await.ok()
 }
 
-program!(ALL: halve, tail<1>, control_flow);
+#[task]
+async fn fail() {
+    panic!("a statement ran that `cfg` had taken out");
+}
+
+#[task]
+async fn configured(values: View<'_, u32>) -> Option<u32> {
+    #[cfg(false)]
+    fail().await;
+    #[cfg(false)]
+    {
+        values.par_for_each(|_| panic!("so did a step")).await;
+    }
+    match values.len() {
+        #[cfg(false)]
+        1.. => values.par_reduce(|_| 0, u32::min).await,
+        #[cfg(true)]
+        _ => values.par_reduce(|&value| value, u32::max).await,
+    }
+}
+
+program!(ALL: halve, tail<1>, control_flow, fail, configured);
 
 fn patterns_loops_and_early_returns_work(on: Backend) -> Result<()> {
     let mut runtime = runtime(ALL, on)?;
     let values = runtime.upload(&[100, 3, 4, 20, 5])?;
     assert_eq!(runtime.run(control_flow(values.view()))?, Some(109));
+    Ok(())
+}
+
+fn a_wait_obeys_its_cfg(on: Backend) -> Result<()> {
+    let mut runtime = runtime(ALL, on)?;
+    let values = runtime.upload(&Vec::from_iter(0..500))?;
+    assert_eq!(runtime.run(configured(values.view()))?, Some(499));
     Ok(())
 }
 
