@@ -166,14 +166,18 @@ fn block_mode(on: Backend) {
     assert_measures(on, block::PROGRAM, || block::phases(3, 0, 4), [7 * threads; 2]);
 }
 
+/// A warp's work is that of all its lanes. On the CPU they take turns, which lengthens the span too.
 fn warp_tasks(on: Backend) {
-    let lanes = if on == Backend::Cpu { 32 } else { 1 };
-    assert_measures(on, warp::PROGRAM, || warp::before_fib(9, 10), of_fib(10).map(|units| (9 + units) * lanes));
-    assert_measures(on, warp::PROGRAM, || warp::phases(30, 300, 10), [340 * lanes, 41 * lanes]);
-    assert_measures(on, warp::PROGRAM, || warp::phases(3, 0, 4), [7 * lanes; 2]);
-    for run in assert_measures(on, warp::PROGRAM, || warp::around_a_step(10), [20 + 10 * lanes; 2]) {
+    let turns = if on == Backend::Cpu { 32 } else { 1 };
+    let of_warps = |[work, span]: [u32; 2]| [32 * work, turns * span];
+    assert_measures(on, warp::PROGRAM, || warp::before_fib(9, 10), of_warps(of_fib(10).map(|units| 9 + units)));
+    assert_measures(on, warp::PROGRAM, || warp::phases(30, 300, 10), of_warps([340, 41]));
+    assert_measures(on, warp::PROGRAM, || warp::phases(3, 0, 4), of_warps([7, 7]));
+    for run in
+        assert_measures(on, warp::PROGRAM, || warp::around_a_step(10), of_warps([10, 10]).map(|units| 20 + units))
+    {
         assert_legs(&run, "around_a_step", [10, 10]);
-        assert_legs(&run, "around_a_step::par", [0, 10 * lanes]);
+        assert_legs(&run, "around_a_step::par", [0, 10 * turns]);
     }
 }
 
