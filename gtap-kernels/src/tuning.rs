@@ -126,7 +126,8 @@ pub const WARP_ITEMS: u32 = 4096;
 pub const MOST_TILES: u32 = 8192;
 /// The most items that the awaiting lane sorts by itself, which takes quadratic time.
 pub const LANE_SORT_ITEMS: u32 = 16;
-/// Tiles for each worker in a loop, whose items may differ in cost; and in a histogram, whose tiles each flush all bins.
+/// Tiles for each worker in a loop, whose items may differ in cost; and in a histogram, whose tiles each flush all
+/// bins.
 pub const LOOP_TILES_A_WORKER: u32 = 8;
 pub const HISTOGRAM_TILES_A_WORKER: u32 = 2;
 /// The fewest items in a loop's tile while no worker is idle. Otherwise it is one for each lane.

@@ -3,7 +3,7 @@
 //! Threads that meet at a barrier in that code must have come through the same ones.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Item, Local, Pat, Stmt, parse_quote};
 
@@ -47,7 +47,8 @@ impl Marker {
             let spread = self.marks.wrapping_mul(0x9e37_79b1);
             let (name, mark) =
                 (Ident::new("_arm", Span::mixed_site()), (spread ^ spread >> 15).wrapping_mul(0x85eb_ca6b));
-            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark, <Self as ::gtap_kernels::Function>::Mode>::enter() };)
+            let mode = quote!(<Self as ::gtap_kernels::Function>::Mode);
+            parse_quote!(let #name = unsafe { ::gtap_kernels::__private::Arm::<#mark, #mode>::enter() };)
         })
     }
 

@@ -83,7 +83,9 @@ impl Signature {
         }
         let name = signature.ident.span();
         let (generics, mut passed, output) = named_parts(signature)?;
-        let takes_block = passed.first().is_some_and(|first| matches!(&*first.ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| options.handle().is_some_and(|handle| last.ident == handle))));
+        let takes_block = passed.first().zip(options.handle()).is_some_and(|(first, handle)| {
+            matches!(&*first.ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == handle))
+        });
         let block = takes_block.then(|| passed.remove(0));
         if options.each && passed.is_empty() {
             return Err(Error::new(

@@ -146,7 +146,8 @@ pub async fn add_up(mut values: ViewMut<'_, f32>) -> Option<f32> {
 /// Too large to be lent as a copy.
 pub type Wide = [u64; 5];
 
-/// Loops over each kind of items. It leaves `y[i] = a * x[i] + y[i] + i`, reversed in chunks of 7, and `wide[i][3] = x[i]`.
+/// Loops over each kind of items. It leaves `y[i] = a * x[i] + y[i] + i`, reversed in chunks of 7, and `wide[i][3] =
+/// x[i]`.
 #[task]
 pub async fn loops(
     Plain([a, _]): Plain<[u32; 2]>,

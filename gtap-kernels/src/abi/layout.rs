@@ -10,7 +10,8 @@ use super::{RANGE_WORDS, Settings, block_area, frame, header, worker};
 pub struct Shape {
     /// 1 in block mode.
     pub block_mode: u32,
-    /// Tasks in a full batch: 32, or 1 if each has a whole worker, as in block mode or a program of walks and warp tasks.
+    /// Tasks in a full batch: 32, or 1 if each has a whole worker, as in block mode or a program of walks and warp
+    /// tasks.
     pub batch: u32,
     pub tasks: u32,
     /// Code paths: one for each queue of each task function.

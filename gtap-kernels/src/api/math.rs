@@ -1,7 +1,7 @@
 //! Float functions, which `core` lacks. Each takes `f32` or `f64`.
 //!
 //! `sqrt`, `fma`, `floor` and `ceil` are single GPU instructions, and exact. The rest come from
-//! `libm` on both back ends, so they give the same bits there. Those of [`fast`] do not.
+//! `libm` on both back ends, but for `rsqrt`, which divides by `sqrt`. [`fast`] has quicker approximations.
 //!
 //! ```
 //! use gtap_kernels::math;

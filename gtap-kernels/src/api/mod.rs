@@ -1,4 +1,5 @@
-//! What task code imports: waits, parallel algorithms, views of memory, what searches share, a block's collectives, and maths.
+//! What task code imports: waits, parallel algorithms, views of memory, what searches share, a block's collectives, and
+//! maths.
 
 pub mod block;
 mod debug;

@@ -218,7 +218,8 @@ unsafe fn poll<P: Tasks, T: Function, F: Future>(
         // The children wrote their results to thread 0's future, which it may reuse once it is polled.
         if from < end {
             if own != first {
-                // SAFETY: a task that waits is pinned. The landing lies inside each thread's future, and thread 0 waits below.
+                // SAFETY: a task that waits is pinned. The landing lies inside each thread's future, and thread 0 waits
+                // below.
                 (from..end).for_each(|word| unsafe { pool.at(own + word).write(pool.at(first + word).read()) });
             }
             meet(mailbox.area);
@@ -228,7 +229,8 @@ unsafe fn poll<P: Tasks, T: Function, F: Future>(
         // SAFETY: the place is this thread's alone, large enough and aligned.
         unsafe { future.write(start()) };
     }
-    // SAFETY: the future does not move. Every thread may have the arguments, and a landing's results, because they are `Copy`.
+    // SAFETY: the future does not move. Every thread may have the arguments, and a landing's results, because they are
+    // `Copy`.
     unsafe { state.poll::<T, F>(future) }
 }
 

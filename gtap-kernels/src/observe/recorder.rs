@@ -48,7 +48,8 @@ pub struct WalkTiming {
     visits: PerLane<u64>,
     /// The steps after which the piece had too few entries for its lanes.
     starved: u64,
-    /// If it [times its steps](times_steps): the start of this one, and each lane's time in those in which it had a node.
+    /// If it [times its steps](times_steps): the start of this one, and each lane's time in those in which it had a
+    /// node.
     step_began_ns: u64,
     busy_ns: PerLane<u64>,
 }

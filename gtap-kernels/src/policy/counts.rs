@@ -21,8 +21,8 @@ pub trait Counts {
     fn free_frames(&self) -> u32;
     fn ranges(&self) -> u32;
     fn oldest_range_batches(&self) -> u32;
-    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of the
-    /// oldest have no more than a batch between them.
+    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of
+    /// the oldest have no more than a batch between them.
     fn survey_ranges(&self) -> (u32, u32);
     /// Finished children of public frames that have not been counted off.
     fn completions(&self) -> u32;

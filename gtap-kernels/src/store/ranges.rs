@@ -131,8 +131,8 @@ impl<P: Tasks> Ranges<P> {
         self.children(0).div_ceil(self.batch(0))
     }
 
-    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of the
-    /// oldest have no more than a batch between them.
+    /// Of the oldest 32 ranges: the lanes that their children need, counting at most a batch of each; and how many of
+    /// the oldest have no more than a batch between them.
     #[inline(always)]
     pub fn survey(&self) -> (u32, u32) {
         let lanes = |index| self.children(index).min(self.batch(index)) * (P::SHAPE.batch / self.batch(index));

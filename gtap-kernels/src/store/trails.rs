@@ -196,7 +196,8 @@ impl<P: Tasks> Trails<P> {
         unsafe { Trail::at(Source::Private(self.first.at(P::SHAPE.legs))) }
     }
 
-    /// Starts the wait of a new frame. Only a block task or a warp task, which is a whole batch, may have no `children`.
+    /// Starts the wait of a new frame. Only a block task or a warp task, which is a whole batch, may have no
+    /// `children`.
     ///
     /// # Safety
     /// The frame in `slot` is this lane's, and all lanes have made their trails.

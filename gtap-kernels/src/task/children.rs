@@ -9,7 +9,8 @@ pub struct Form(pub u32);
 
 impl Form {
     const LOOP: u32 = 1 << 31;
-    /// The block holds two words for each child: the address of its entry in some thread's group, and its arguments' size.
+    /// The block holds two words for each child: the address of its entry in some thread's group, and its arguments'
+    /// size.
     pub const TABLE: Self = Self(0);
 
     /// The range's block is a [`LoopBlock`], and its children all take `path`.

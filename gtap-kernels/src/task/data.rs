@@ -8,7 +8,8 @@ use crate::sys::Global;
 /// A type that can be a task's argument or result: plain data, or a view of a buffer.
 ///
 /// It is implemented for integers, floats, `bool`, `char`, tuples, arrays, `Option`, `Result`,
-/// `Range`, the view types, and any `Pod` type inside a [`Plain`](crate::Plain). Derive it for your own structs and enums:
+/// `Range`, the view types, and any `Pod` type inside a [`Plain`](crate::Plain). Derive it for your own structs and
+/// enums:
 ///
 /// ```
 /// use gtap_kernels::{Data, View};

@@ -8,7 +8,11 @@ use gtap_runtime::{Backend, Result};
 
 use crate::support::*;
 
-tests!(both: ; cpu: patterns_loops_and_early_returns_work, a_wait_obeys_its_cfg; gpu: a_program_outside_the_library_has_no_kernel);
+tests! {
+    both: ;
+    cpu: patterns_loops_and_early_returns_work, a_wait_obeys_its_cfg;
+    gpu: a_program_outside_the_library_has_no_kernel;
+}
 
 #[task]
 async fn halve((low, high): (u32, u32), _: u8) -> Result<u32, u32> {

@@ -29,8 +29,8 @@ const FIRST_SEED_WITH_WARPS: u32 = 140;
 
 impl Program {
     /// The program of `seed`. Those from 100 on have walks; from 120 on just the even ones do, and all share what
-    /// searches share. Those from 140 on mix warp tasks with thread tasks. Every third of the others with no walks is in
-    /// block mode.
+    /// searches share. Those from 140 on mix warp tasks with thread tasks. Every third of the others with no walks is
+    /// in block mode.
     ///
     /// It is the first from the seed's stream that is short, has the functions that the seed asks for, runs them
     /// all, and grows with its fuel.

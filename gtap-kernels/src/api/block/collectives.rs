@@ -15,7 +15,8 @@ macro_rules! collectives {
         impl $handle {
             #[inline(always)]
             fn area(self) -> Area<$mode> {
-                // SAFETY: only a task of its kind gets this handle, which is not `Data`, and so cannot pass to another task.
+                // SAFETY: only a task of its kind gets this handle, which is not `Data`, and so cannot pass to another
+                // task.
                 unsafe { Area::current() }
             }
 
@@ -49,7 +50,8 @@ macro_rules! collectives {
                 self.area().agree(Site::Barrier(Location::caller()));
             }
 
-            /// The shared scratch, as many `T` as fit: in a warp's 4 KiB, or in the runtime's `block_scratch` bytes for a block.
+            /// The shared scratch, as many `T` as fit: in a warp's 4 KiB, or in the runtime's `block_scratch` bytes for
+            /// a block.
             ///
             /// It holds whatever the last segment on this worker left in it, and is not kept across a wait.
             #[inline(always)]

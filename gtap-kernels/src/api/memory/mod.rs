@@ -215,7 +215,8 @@ macro_rules! casts {
             /// The view of the same bytes as elements of type `U`.
             ///
             /// # Panics
-            /// If the bytes are not a whole number of them, or the view does not start where one may. A whole buffer's does.
+            /// If the bytes are not a whole number of them, or the view does not start where one may. A whole buffer's
+            /// does.
             #[inline(always)]
             #[track_caller]
             pub fn cast<U: Pod>(self) -> $view<'a, U> {

@@ -84,7 +84,8 @@ pub trait Elements<T: Pod>: Copy {
     }
 }
 
-/// Elements in device memory, which many helpers may use at once. Only a short step has an empty one, and never reads it.
+/// Elements in device memory, which many helpers may use at once. Only a short step has an empty one, and never reads
+/// it.
 #[derive(Clone, Copy)]
 pub struct Array<'a, T> {
     start: *mut T,

@@ -81,8 +81,8 @@ pub unsafe trait Parallel: Sealed + Send + Sized {
     /// Combines the `term`s of all items. Awaiting it gives `None` if there are none.
     ///
     /// The grouping and the order depend only on the number of items, so a sum of floats is the same on every run. But
-    /// the order is not the items' own: `combine` should commute, as well as being associative. One warp takes up to 4,096
-    /// items, so for costly terms use [`reduce`](crate::reduce).
+    /// the order is not the items' own: `combine` should commute, as well as being associative. One warp takes up to
+    /// 4,096 items, so for costly terms use [`reduce`](crate::reduce).
     ///
     /// ```
     /// use gtap_kernels::{Parallel, View, task};

@@ -127,7 +127,8 @@ impl Partitioning {
         (number, spare): (u32, Spare),
         partition: impl FnOnce(Range<u32>) -> u32,
     ) -> Result<(), Ended> {
-        // SAFETY: there is a count for each tile, which the first round writes and the others read. The caller is a helper.
+        // SAFETY: there is a count for each tile, which the first round writes and the others read. The caller is a
+        // helper.
         let (counts, stage) = unsafe { (spare.array::<u32>(self.tiling.tiles()), Stage::new()) };
         match self.round {
             Round::None | Round::Tiles => {

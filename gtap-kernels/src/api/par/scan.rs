@@ -198,8 +198,8 @@ impl<T: Pod + Send, F: Fn(T, T) -> T + Copy + Send, G: Fn(Option<T>) -> R + Send
 impl<T: Pod + Send> ViewMut<'_, T> {
     /// Replaces each element with all up to it combined, itself included, as a [parallel step](Par).
     ///
-    /// `combine` should be associative; it need not commute. The grouping depends only on the number of elements and their
-    /// size, so sums of floats are the same on every run.
+    /// `combine` should be associative; it need not commute. The grouping depends only on the number of elements and
+    /// their size, so sums of floats are the same on every run.
     #[inline(always)]
     #[track_caller]
     pub fn par_scan<F>(&mut self, combine: F) -> Par<impl Algorithm<Output = ()>, F>

@@ -230,7 +230,8 @@ impl<T: Pod, F: Less<T>> Algorithm for Sort<'_, T, F> {
     #[inline(always)]
     unsafe fn run(&self, tile: u32, spare: Spare) -> Result<(), Ended> {
         let (Some(passes), len) = (self.passes.clone(), self.array.len()) else { return Ok(()) };
-        // SAFETY: the caller is a helper. A sort that has a pass has the memory, and writes all of it for the next to read.
+        // SAFETY: the caller is a helper. A sort that has a pass has the memory, and writes all of it for the next to
+        // read.
         let (sorter, spare) = unsafe { (Sorter { stage: Stage::new(), less: self.less }, spare.array(len)) };
         // The last pass must end in the array.
         let input = |pass: u32| if (Self::passes_for(len) - pass).is_multiple_of(2) { self.array } else { spare };
@@ -270,8 +271,8 @@ impl<T: Pod> ViewMut<'_, T> {
 
     /// Sorts the elements, as a [parallel step](Par). Equal ones keep their order.
     ///
-    /// It takes as much task memory as the view has, rounded up to a power of two. If the order is not a total one, some
-    /// elements may be lost and others doubled.
+    /// It takes as much task memory as the view has, rounded up to a power of two. If the order is not a total one,
+    /// some elements may be lost and others doubled.
     #[inline(always)]
     #[track_caller]
     pub fn par_sort(&mut self) -> Par<impl Algorithm<Output = ()>>

@@ -55,14 +55,18 @@ macro_rules! views {
 
             #[inline(always)]
             unsafe fn load_item(&self, index: u32) -> MaybeUninit<T> {
+                if !is_copied::<T>() {
+                    return MaybeUninit::uninit();
+                }
                 // SAFETY: the element exists, and no other lane writes it.
-                if is_copied::<T>() { MaybeUninit::new(unsafe { reach(self.start()).add(index as usize).read() }) } else { MaybeUninit::uninit() }
+                MaybeUninit::new(unsafe { reach(self.start()).add(index as usize).read() })
             }
 
             #[inline(always)]
             unsafe fn lend_item<'i>(&self, index: u32, loaded: &'i mut MaybeUninit<T>) -> &'i $($mut)? T {
+                let element = reach(self.start()).wrapping_add(index as usize);
                 // SAFETY: it is the copy that `load_item` made, or else the element.
-                unsafe { &$($mut)? *if is_copied::<T>() { loaded.as_mut_ptr() } else { reach(self.start()).add(index as usize) } }
+                unsafe { &$($mut)? *if is_copied::<T>() { loaded.as_mut_ptr() } else { element } }
             }
 
             #[inline(always)]

@@ -26,7 +26,7 @@ struct Stored<A> {
 
 #[inline(always)]
 fn stored<A>(block: u32) -> *mut Stored<A> {
-    const { assert!(align_of::<A>() as u64 <= GRANULE_BYTES, "what a closure uses may be aligned to at most 64 bytes") };
+    const { assert!(align_of::<A>() as u64 <= GRANULE_BYTES, "a closure may be aligned to at most 64 bytes") };
     run::pool().at(block).pointer().cast()
 }
 

@@ -164,7 +164,8 @@ impl<T: Copy> PerLane<T> {
         self.0[1..].iter().copied().fold(self.0[0], merge)
     }
 
-    /// For each lane, the value on the lane that it names, modulo 32. A fault unwinds all lanes, so there always is one.
+    /// For each lane, the value on the lane that it names, modulo 32. A fault unwinds all lanes, so there always is
+    /// one.
     #[inline(always)]
     pub fn shuffled(&self, mut from: impl FnMut(Lane) -> u32) -> Option<Self> {
         Some(Self::new(|lane| self.0[(from(lane) % LANES) as usize]))
