@@ -50,8 +50,8 @@ impl Shape {
         self.warps != 0
     }
 
-    /// Whether the CPU may run a task on several fibers.
-    pub const fn has_fibers(&self) -> bool {
+    /// Whether some tasks run on all the threads of their worker: a block's, or a warp's.
+    pub const fn has_joint_tasks(&self) -> bool {
         self.is_block_mode() || self.has_warps()
     }
 
@@ -125,7 +125,7 @@ impl Layout {
         let free = frames + frame_capacity * shape.frame_words();
         let ranges = free + frame_capacity;
         let lane_stacks = (ranges + range_capacity * RANGE_WORDS).next_multiple_of(4);
-        let (before_area, area_words) = if shape.is_block_mode() || shape.has_warps() {
+        let (before_area, area_words) = if shape.has_joint_tasks() {
             (shape.walk_words.next_multiple_of(4), block_area::words(shape, settings))
         } else {
             (0, shape.walk_words)

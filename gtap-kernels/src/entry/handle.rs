@@ -78,7 +78,7 @@ impl Parts {
         // SAFETY: the memory has the size that this kernel lays out for this launch, whose other workers run too.
         // The kernel starts with the header, and `contain` lets nothing unwind.
         unsafe {
-            sys::as_worker(place, words, self.shape.has_fibers(), simulator, || contain(|| (self.kernel)(launch)))
+            sys::as_worker(place, words, self.shape.has_joint_tasks(), simulator, || contain(|| (self.kernel)(launch)))
         };
     }
 }

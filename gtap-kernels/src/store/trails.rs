@@ -205,7 +205,7 @@ impl<P: Tasks> Trails<P> {
     pub unsafe fn wait(&self, slot: Slot, trail: &Trail<P>, children: u32) {
         // SAFETY: both of the frame's trails are this lane's.
         unsafe {
-            if (P::SHAPE.is_block_mode() || P::SHAPE.has_warps()) && children == 0 {
+            if P::SHAPE.has_joint_tasks() && children == 0 {
                 return trail.write(self.finish(slot));
             }
             trail.write(self.start(slot));

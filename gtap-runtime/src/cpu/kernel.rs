@@ -106,7 +106,7 @@ impl CpuRun {
                 let work = move || {
                     set_fiber_stack(kernel.stack_bytes);
                     #[cfg(target_os = "linux")]
-                    if kernel.program.shape.has_fibers() {
+                    if kernel.program.shape.has_joint_tasks() {
                         super::overrun::explain_on_this_thread();
                     }
                     // SAFETY: the launch's memory is this run's until `run` returns, which is after the scope has

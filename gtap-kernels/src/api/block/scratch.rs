@@ -33,7 +33,7 @@ impl<T: Pod> BlockScratch<T> {
     /// # Safety
     /// `start` is aligned to 16 bytes, and the `bytes` from there on are initialised and used only through this type.
     #[inline(always)]
-    pub(in crate::api) unsafe fn new(start: Local, bytes: u32) -> Self {
+    pub(super) unsafe fn new(start: Local, bytes: u32) -> Self {
         Self { start, offset: 0, len: bytes / Self::SIZE, elements: PhantomData }
     }
 

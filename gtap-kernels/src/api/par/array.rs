@@ -9,7 +9,7 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use super::tiling::checked_count;
-use crate::abi::{LANES, WARP_SCRATCH_WORDS};
+use crate::abi::{GRANULE_BYTES, LANES, WARP_SCRATCH_WORDS};
 use crate::api::memory::{ViewMut, pieces, view_mut_from_raw};
 use crate::pool::Owned;
 use crate::run;
@@ -155,7 +155,7 @@ impl Spare {
 
     #[inline(always)]
     pub fn start<T>(self) -> *mut T {
-        const { assert!(align_of::<T>() <= 64, "a step's values may be aligned to at most 64 bytes") };
+        const { assert!(align_of::<T>() as u64 <= GRANULE_BYTES, "a step's values may be aligned to at most 64 bytes") };
         run::pool().at(self.0).pointer().cast()
     }
 
