@@ -76,6 +76,7 @@ def check_causes(page: Page) -> None:
     expect(link).to_have_text("see 192 µs to 1.000 ms")
     page.keyboard.press("+")
     page.keyboard.press("+")
+    expect(page.locator("#shown")).to_contain_text("375 µs to 625 µs")
     link.click()
     expect(page.locator("#shown")).to_have_text(EVERYTHING)
     expect(page.locator("#timeline")).to_be_in_viewport(ratio=0.99)
@@ -196,6 +197,8 @@ with sync_playwright() as playwright:
     for name, check in CHECKS:
         with context.new_page() as page:
             page.goto((directory / f"{name}.html").as_uri())
+            # The page draws in its first frame, which on a busy machine comes after it has loaded.
+            expect(page.locator("#shown")).not_to_be_empty()
             check(page)
         assert not problems, problems
     browser.close()
