@@ -99,7 +99,7 @@ pub fn run(options: &Options) -> Result<()> {
 fn compress(dir: &Path) -> Result<u64> {
     let archive = tools::dir().join(ARCHIVE);
     // Every node has gzip. xz is slower and rarer, but finds what the programs have in common.
-    for compressor in ["gzip", "xz -T0 --lzma2=preset=3,dict=96MiB"] {
+    for compressor in ["gzip", "xz -T0 --lzma2=preset=6,dict=96MiB"] {
         Command::new("tar").args(["-I", compressor, "-cf"]).arg(&archive).arg("-C").arg(dir).arg(".").run()?;
         if fs::metadata(&archive)?.len() < MAX_BYTES {
             break;

@@ -1,8 +1,8 @@
 //! The workspace's packages, as cargo sees them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -16,6 +16,8 @@ pub const KERNELS: &str = "gtap-kernels";
 pub const PROFILE: &str = "gtap-profile";
 pub const SPAN: &str = "gtap-suite-span";
 pub const SUITE: &str = "gtap-suite";
+
+const DEBUG_LEVEL: &str = "CARGO_PROFILE_DEV_DEBUG";
 
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -66,7 +68,9 @@ impl Workspace {
     pub fn cargo_in(&self, dir: &Path, subcommand: &str) -> Command {
         let mut command = cargo::command(subcommand);
         command.current_dir(dir).env("CARGO_BUILD_BUILD_DIR", &self.target_dir);
-        command.env("CARGO_TARGET_DIR", dir.join("target")).env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
+        // With another level than this workspace is built with, no dependency's build would be shared.
+        let debug = env::var_os(DEBUG_LEVEL).unwrap_or("line-tables-only".into());
+        command.env("CARGO_TARGET_DIR", dir.join("target")).env(DEBUG_LEVEL, debug);
         command
     }
 
