@@ -7,11 +7,12 @@ use std::process::Command;
 use crate::artifacts::Artifacts;
 use crate::error::{Context, Result};
 use crate::inputs::{self, Inputs};
+use crate::libm::Libm;
 use crate::outer::Outer;
 use crate::package::{KERNELS, Package};
 use crate::settings::Settings;
 use crate::wide_casts::WideCasts;
-use crate::{cargo, device_dir, read_text, rust_src};
+use crate::{cargo, device_dir, read_text, renames, rust_src};
 
 /// Overrides of the release profile. Fat LTO stands in for a linker, which this target lacks.
 const PROFILE: &[&str] =
@@ -29,7 +30,8 @@ pub(crate) fn compile(outer: &Outer, settings: &Settings) -> Result<Compiled> {
     let device_dir = device_dir::choose(&outer.out_dir, &package.build_dir);
     let _lock = lock(&device_dir)?;
     let wide_casts = WideCasts::prepare(&device_dir)?;
-    let mut command = command(outer, &package, settings, &library, &device_dir);
+    let libm = Libm::prepare(&device_dir, &package.workspace_root)?;
+    let mut command = command(outer, &package, settings, &libm, &library, &device_dir);
     let messages = cargo::stdout_of(command.env("CARGO_ENCODED_RUSTFLAGS", rustflags(settings, &wide_casts)));
     let messages = messages.map_err(|cause| explain_failure(cause) + wide_casts.note())?;
     let artifacts = Artifacts::parse(&messages, &device_dir)?;
@@ -51,7 +53,14 @@ fn lock(device_dir: &Path) -> Result<File> {
     locked.context(|| format!("cannot lock {}", path.display()))
 }
 
-fn command(outer: &Outer, package: &Package, settings: &Settings, library: &Path, device_dir: &Path) -> Command {
+fn command(
+    outer: &Outer,
+    package: &Package,
+    settings: &Settings,
+    libm: &Libm,
+    library: &Path,
+    device_dir: &Path,
+) -> Command {
     let mut command = cargo::command(outer, "rustc");
     command
         .arg(format!("--package={}@{}", outer.name, outer.version))
@@ -61,6 +70,7 @@ fn command(outer: &Outer, package: &Package, settings: &Settings, library: &Path
         .arg("--no-default-features")
         .arg(format!("--features={}", features(outer, package, settings)))
         .args(PROFILE.iter().map(|setting| format!("--config=profile.release.{setting}")))
+        .args(libm.arguments())
         .args(["--", "--emit=asm,llvm-ir", crate::rewrite::FLAG])
         .args(&settings.rustflags)
         .env("CARGO_TARGET_DIR", device_dir)
@@ -85,7 +95,7 @@ fn features(outer: &Outer, package: &Package, settings: &Settings) -> String {
 /// Warnings are the host build's to report: here they would only bury an error.
 fn rustflags(settings: &Settings, wide_casts: &WideCasts) -> String {
     // Unlike the profile's, this level also holds against a manifest's overrides for dependencies.
-    let fixed = ["-Copt-level=3", "-Zcrate-attr=feature(abi_ptx)", "-Awarnings"].map(str::to_owned);
+    let fixed = ["-Copt-level=3", "-Zcrate-attr=feature(abi_ptx)", "-Awarnings", renames::PASS].map(str::to_owned);
     [&settings.arch.flags()[..], &fixed, &wide_casts.flags()].concat().join("\x1f")
 }
 

@@ -148,3 +148,30 @@ fn a_dependency_can_cast_between_floats_and_the_widest_integers() {
     let spaced = fixture.run_with_cuda(&[("TMPDIR", scratch().to_str().unwrap())]);
     spaced.assert_fails_with(&["a cast from a float to `u128`", "no spaces in its path"]);
 }
+
+#[test]
+#[ignore = "needs rust-src"]
+fn libms_exact_functions_become_instructions() {
+    // Half of the calls are a dependency's, and half the package's own.
+    let expression = "{
+        use libm::*;
+        let x = f32::from_bits(input);
+        helper::all(fmaf(sqrtf(x), floorf(x), ceilf(x)).into(), (truncf(x) / rintf(x)).into()) as u32
+    }";
+    let helper = "#![no_std]
+        use libm::*;
+        pub fn all(x: f64, y: f64) -> f64 { fma(sqrt(x), floor(x), ceil(x)) + trunc(y) / rint(x) }";
+    let fixture = Fixture::new("exact", expression);
+    fixture.write("helper/Cargo.toml", "[package]\nname = 'helper'\nedition = '2024'\n[dependencies]\nlibm = '0.2'\n");
+    fixture.write("helper/src/lib.rs", helper);
+    fixture.edit("app/Cargo.toml", "kernels = {", "helper.path = '../helper'\nlibm = '0.2'\nkernels = {");
+    let built = fixture.run_with_cuda(&[]);
+    let kernel = built.ptx().split_once(".entry gtap_exact").unwrap().1.split_once("\n}\n").unwrap().0;
+    for float in ["f32", "f64"] {
+        let roundings = ["rmi", "rpi", "rzi", "rni"].map(|rounding| format!("cvt.{rounding}.{float}"));
+        for operation in ["sqrt.rn", "fma.rn"].into_iter().chain(roundings.iter().map(String::as_str)) {
+            assert!(kernel.contains(&format!("{operation}.{float} ")), "no {operation}.{float} in:\n{kernel}");
+        }
+    }
+    assert!(!built.ptx().contains("4libm4math"), "a routine or a table of libm's is left in:\n{}", built.ptx());
+}

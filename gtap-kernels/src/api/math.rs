@@ -3,6 +3,9 @@
 //! `sqrt`, `fma`, `floor` and `ceil` are single GPU instructions, and exact. The rest come from
 //! `libm` on both back ends, but for `rsqrt`, which divides by `sqrt`. [`fast`] has quicker approximations.
 //!
+//! A call of `libm`'s own `sqrt`, `fma`, `floor`, `ceil`, `trunc` or `rint`, or of its `f32` form, is one instruction
+//! too, also from a dependency such as glam or num-traits.
+//!
 //! ```
 //! use gtap_kernels::math;
 //!

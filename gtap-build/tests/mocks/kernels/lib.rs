@@ -4,6 +4,9 @@
 #![cfg(target_os = "cuda")]
 #![feature(asm_experimental_arch)]
 
+#[path = "../../../../gtap-kernels/src/sys/cuda/libm.rs"]
+mod libm;
+
 use core::arch::asm;
 
 #[panic_handler]

@@ -18,6 +18,7 @@ macro_rules! special {
 mod arithmetic;
 pub mod block;
 mod lanes;
+mod libm;
 mod memory;
 mod peers;
 mod support;
