@@ -65,11 +65,12 @@ pub mod __private {
     pub use crate::api::memory::{shared_from, view_from_raw, view_mut_from_raw};
     pub use crate::api::par::{Captures, Next, Site, Started, captured};
     pub use crate::api::search::{BestCells, accumulator_from, accumulator_slots};
-    pub use crate::api::wait::{Looped, for_every_lane};
+    pub use crate::api::wait::{ForEach, Looped, Reduce, for_every_lane};
     pub use crate::entry::checks::*;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::entry::handle::{FunctionInfo, MachineCode, Parts, function_name};
     pub use crate::entry::launch::kernel_of;
+    pub use crate::entry::root_loops::Declared;
     #[cfg(all(feature = "profiling", not(target_os = "cuda")))]
     pub use crate::sys::TEST_CLOCK;
     #[cfg(not(target_os = "cuda"))]

@@ -54,11 +54,27 @@ pub const SMALL_RESULT_BYTES: usize = 16;
 
 // The private tier.
 
-/// Programs with no more paths than this keep their lists' lengths in registers, which is quicker
+/// Programs with no more lists than this keep their lengths in registers, which is quicker
 /// until they crowd out task code's.
-pub const PATHS_IN_REGISTERS: usize = 6;
-/// With no more paths than this, a vote on each is quicker than finding those that lanes name.
-pub const PATHS_TRIED_IN_TURN: u32 = 3;
+pub const LISTS_IN_REGISTERS: usize = 6;
+/// With no more lists than this, a vote on each is quicker than finding those that lanes name.
+pub const LISTS_TRIED_IN_TURN: u32 = 3;
+/// With no more paths than this, each has lists of its own, whatever their size.
+pub const PATHS_NEVER_SHARED: usize = 2;
+/// Paths with more words of arguments than the first of these all share one stack, and those with more than the second
+/// another. A stack's entries are as large as its largest path's.
+pub const LARGE_ARGUMENT_WORDS: [u32; 2] = [6, 20];
+/// The other paths have lists of their own if there are no more than the first of these, and else take the second
+/// number in turn. More lists give fuller batches, and hold up more frames.
+pub const SMALL_LISTS: [usize; 2] = [4, 3];
+/// From this many paths a list, the tier has more frames, and the policy works to keep them from spilling.
+pub const MANY_PATHS_A_LIST: u32 = 4;
+/// The rows of 32 entries at the top of a shared list in which a batch is sought. More fill it better, but each entry
+/// is moved.
+pub const GATHERED_ROWS: usize = 3;
+/// A program of more functions than this has one copy of the code that ends a batch. That is a little slower than a
+/// copy that is fitted to its function, until the copies overflow the instruction cache.
+pub const FUNCTIONS_WITH_OWN_ENDINGS: u32 = 4;
 /// The largest future that is kept in its frame, in words. Larger frames would leave room for fewer
 /// warps. A link has five bits for a word of a frame, which bounds it too.
 pub const FUTURE_WORDS_IN_FRAME: usize = 24;
@@ -122,18 +138,22 @@ pub const COLLECTIVE_FAN_IN: usize = 8;
 pub const LANE_ITEMS: u32 = 64;
 /// The fewest items in a tile, so that one warp takes a step of no more, in one go.
 pub const WARP_ITEMS: u32 = 4096;
-/// The most tiles of a step: several for each of a GPU's workers, and few enough for one warp to sum up.
-pub const MOST_TILES: u32 = 8192;
+/// The most tiles of a step: about one for each of a large GPU's workers. More take longer to start and to sum up.
+pub const MOST_TILES: u32 = 1536;
+/// The same for a sort, whose tiles double in size, and are bound by instructions. So it needs several for each worker.
+pub const MOST_SORT_TILES: u32 = 16_384;
 /// The most items that the awaiting lane sorts by itself, which takes quadratic time.
 pub const LANE_SORT_ITEMS: u32 = 16;
-/// Tiles for each worker in a loop, whose items may differ in cost; and in a histogram, whose tiles each flush all
-/// bins.
+/// Tiles for each worker in a loop, whose items may differ in cost.
 pub const LOOP_TILES_A_WORKER: u32 = 8;
-pub const HISTOGRAM_TILES_A_WORKER: u32 = 2;
 /// The fewest items in a loop's tile while no worker is idle. Otherwise it is one for each lane.
 pub const BUSY_LOOP_ITEMS: u32 = 512;
 /// The most rows of 32 items that a warp loads before it uses any. They also fit in half of its scratch.
 pub const MOST_ROWS: usize = 16;
+/// The most bytes that a lane of a copy, a reduction or a histogram loads in that way; and of a user's loop, whose body
+/// needs registers too.
+pub const LOADED_BYTES: usize = 128;
+pub const BODY_LOADED_BYTES: usize = 32;
 
 // Walks.
 

@@ -33,6 +33,8 @@ pub struct Rewriter {
     pub is_guarded: bool,
     /// For each `par_` step, the `cfg` attributes that it stands under.
     pub steps: Vec<Vec<Attribute>>,
+    /// Whether any of them works in the warp's scratch.
+    pub stages: bool,
     /// Those around the code that is being visited.
     conditions: Vec<Attribute>,
     /// Whether it is a warp task.
@@ -64,6 +66,12 @@ impl Rewriter {
             any: #any, in_body: #in_body, width: #width, ranges: #ranges, alike: #alike, slow: #slow, hidden: #hidden,
             file: ::core::file!(), lines: &[#(#lines),*],
         })
+    }
+
+    /// Whether `body` may have several children at once, other than the tiles of its steps.
+    pub fn fans_out(&self, body: &Block) -> bool {
+        let wide_waits = self.waits.iter().filter(|&&wait| wait != (1, false)).count();
+        wide_waits > self.steps.len() || mentions(body.to_token_stream(), "detach") > 0
     }
 
     /// Visits `code`, with the `cfg` attributes that it starts with among the conditions.
@@ -136,9 +144,13 @@ fn classify(wait: &Expr) -> (u32, bool) {
 
 /// How often `await` appears.
 pub fn awaits(tokens: TokenStream) -> usize {
+    mentions(tokens, "await")
+}
+
+fn mentions(tokens: TokenStream, word: &str) -> usize {
     let count = |token| match token {
-        TokenTree::Ident(name) => usize::from(name == "await"),
-        TokenTree::Group(group) => awaits(group.stream()),
+        TokenTree::Ident(name) => usize::from(name == word),
+        TokenTree::Group(group) => mentions(group.stream(), word),
         _ => 0,
     };
     tokens.into_iter().map(count).sum()
@@ -163,13 +175,15 @@ impl VisitMut for Rewriter {
         if let Expr::Await(wait) = expression {
             self.body_waits += 1;
             let span = wait.await_token.span;
-            let rewritten = match par::as_step(&mut wait.base).map(|(call, first)| call.args.len() - first) {
-                Some(closures) => {
-                    self.steps.push(self.conditions.clone());
-                    par::wait(&wait.base, closures, self.steps.len() - 1, |round| self.wait(round, (0, true), span))
-                }
-                None => self.wait(&wait.base, classify(&wait.base), span),
-            };
+            let rewritten =
+                match par::as_step(&mut wait.base).map(|(call, first)| (call.args.len() - first, par::stages(call))) {
+                    Some((closures, stages)) => {
+                        self.stages |= stages;
+                        self.steps.push(self.conditions.clone());
+                        par::wait(&wait.base, closures, self.steps.len() - 1, |round| self.wait(round, (0, true), span))
+                    }
+                    None => self.wait(&wait.base, classify(&wait.base), span),
+                };
             // The parentheses keep a `match` at the start of a statement from ending the statement.
             let attributes = &wait.attrs;
             *expression = parse_quote!(#(#attributes)* (#rewritten));

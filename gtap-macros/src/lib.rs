@@ -89,7 +89,7 @@ pub fn walk(options: TokenStream, function: TokenStream) -> TokenStream {
 ///
 /// List every function that may be spawned, from any module or crate, with the type arguments of a
 /// generic one and without lifetimes. All must have the same mode. Any of them but a loop's body
-/// can be the root of a run.
+/// can be the root of a run. If all are loops' bodies, the root is a loop over one: see `Taskwait::into_root`.
 ///
 /// The kernel's symbol is `gtap_`, the constant's name, `$` and a suffix. Programs in different
 /// modules, functions or crates may have the same name.

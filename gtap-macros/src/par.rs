@@ -25,6 +25,11 @@ const STEPS: [(&str, usize); 14] = [
     ("par_sort_by_key", 1),
 ];
 
+/// Whether a step may work in the warp's scratch. `Site::help` checks that against its type.
+pub fn stages(step: &ExprMethodCall) -> bool {
+    !["par_for_each", "par_reduce", "par_fill", "par_copy_from"].iter().any(|name| step.method == name)
+}
+
 /// The call, and the place of its first closure, if `awaited` is a step.
 pub fn as_step(awaited: &mut Expr) -> Option<(&mut ExprMethodCall, usize)> {
     match awaited {

@@ -38,7 +38,7 @@ impl Parse for Program {
 impl Program {
     pub fn expand(&self) -> TokenStream {
         let Self { attributes, visibility, name, functions } = self;
-        let functions = functions.iter().rev().map(|function| {
+        let functions = functions.iter().map(|function| {
             let mut function = function.clone();
             for segment in &mut function.segments {
                 if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
@@ -47,7 +47,9 @@ impl Program {
             }
             function
         });
-        let listing = quote!(&::gtap_kernels::__private::Listing::EMPTY #(.after(#functions))*);
+        let functions = Vec::from_iter(functions);
+        let declared = declared(&functions, if functions.len() <= MOST_IN_A_ROW { MOST_IN_A_ROW } else { 2 });
+        let listing = quote!(&#declared.listing());
         let declaration = Declaration::new(name, self.functions.iter());
         let (entry, origin) = (declaration.fresh_symbol(), declaration.origin());
         let (shape_symbol, origin_symbol) = (format!("{entry}_shape"), format!("{entry}_origin"));
@@ -81,6 +83,20 @@ impl Program {
             };
         }
     }
+}
+
+/// A program of more functions than this is a balanced tree.
+const MOST_IN_A_ROW: usize = 4;
+
+/// An expression whose type has the `functions`, halved until there are few enough for a `row`.
+fn declared(functions: &[Path], row: usize) -> TokenStream {
+    if functions.len() > row {
+        let (first, second) = functions.split_at(functions.len() / 2);
+        let (first, second) = (declared(first, row), declared(second, row));
+        return quote!(#first.then(#second));
+    }
+    let last_first = functions.iter().rev();
+    quote!(::gtap_kernels::__private::Declared::EMPTY #(.after(::gtap_kernels::__private::Listing::EMPTY.after(#last_first)))*)
 }
 
 /// An expression for the kernel's symbol, and its PTX and machine code if there are any.

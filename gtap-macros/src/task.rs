@@ -106,6 +106,7 @@ impl Task {
         let rest =
             if help.is_some() { quote!((::gtap_kernels::__private::Helper<Self>, __Rest)) } else { quote!(__Rest) };
         let (enter, waits, checks) = (Rewriter::enter(), rewriter.summary(&body), self.block_checks());
+        let (stages, fans_out) = (rewriter.stages, options.each || rewriter.fans_out(&body));
         let input = if options.each {
             quote!(
                 type Input = ::gtap_kernels::__private::Looped<Self>;
@@ -130,6 +131,8 @@ impl Task {
                 type Name = #erased;
                 type Listed<__Rest> = (Self, #rest);
                 const BY_WARP: bool = #by_warp;
+                const STAGES: bool = #stages;
+                const FANS_OUT: bool = #fans_out;
                 const PATH: &'static str = ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name));
                 const UNLISTED: &'static str = #unlisted;
                 const QUEUES: u32 = { ::core::assert!(#queues > 0, "a task needs at least one queue"); #queues };
@@ -234,6 +237,7 @@ impl Task {
         };
         let (item, output, reduces) = (&item.ty, &signature.output, options.reduce.is_some());
         let checks = types.map(|ty| quote_spanned!(ty.span()=> ::gtap_kernels::__private::for_every_item::<#ty>();));
+        let kind = if reduces { quote!(Reduce) } else { quote!(ForEach) };
         let reduction = options.reduce.iter().map(|combine| {
             quote! {
                 unsafe impl #impl_generics ::gtap_kernels::Reduction for #call #bounds {
@@ -248,6 +252,7 @@ impl Task {
             unsafe impl #impl_generics ::gtap_kernels::Body for #call #bounds {
                 type Item = #item;
                 const REDUCES: bool = #reduces;
+                type Loop = ::gtap_kernels::__private::#kind<Self>;
 
                 #[inline(always)]
                 fn copy(&self) -> Self {

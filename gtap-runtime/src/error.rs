@@ -92,6 +92,14 @@ pub enum Error {
     #[non_exhaustive]
     UnlistedRoot { task: String },
 
+    /// The root is a loop, and the program lacks its body, or has a function that is not a loop's body.
+    #[error(
+        "the program cannot have a loop over `{body}` for its root: list that in a `program!` of only `#[task(each)]` \
+         functions, or await the loop in a listed task and run that"
+    )]
+    #[non_exhaustive]
+    UnlistedLoop { body: String },
+
     /// A buffer, view or stream belongs to another device or back end.
     #[error("a {what} belongs to another device or back end: make it with this runtime, or one on the same device")]
     #[non_exhaustive]

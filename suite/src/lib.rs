@@ -65,6 +65,7 @@ pub mod parting;
 pub mod pool;
 pub mod recursion;
 pub mod searches;
+pub mod sharing;
 pub mod tree;
 pub mod trouble;
 pub mod waits;

@@ -2,7 +2,9 @@
 
 use core::ops::Range;
 
-use gtap_kernels::{Atomics, Cells, Element, ElementMut, View, ViewMut, for_each, map, program, reduce, stop, task};
+use gtap_kernels::{
+    Atomics, Block, Cells, Element, ElementMut, View, ViewMut, for_each, map, program, reduce, stop, task,
+};
 
 use crate::clock::spin_for;
 use crate::mix;
@@ -93,3 +95,24 @@ pub async fn sum(values: View<'_, f32>) -> Option<f32> {
 }
 
 program!(pub REDUCTIONS: hash_one, hash_by_reduce, hash_by_map, term, sum);
+
+/// Panics at an element that is zero.
+#[task(each)]
+pub async fn divide(mut value: ElementMut<'_, u32>, dividend: u32) {
+    *value = dividend / *value;
+}
+
+program!(pub ROOT_LOOPS: add_index, hash_one, term, divide);
+
+/// Has the block's threads fill a row with its number.
+#[task(block, each)]
+pub async fn number_row(block: Block, row: usize, width: usize, matrix: Cells<'_, u32>) {
+    block.share(0..width).for_each(|column| matrix.set(row * width + column, row as u32));
+}
+
+#[task(block, each, reduce = |a, b| a + b)]
+pub async fn sum_row(block: Block, row: usize, width: usize, matrix: View<'_, u32>) -> u32 {
+    block.reduce(block.share(0..width).map(|column| matrix[row * width + column]).sum(), |a, b| a + b)
+}
+
+program!(pub BLOCK_ROOT_LOOPS: number_row, sum_row);

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{RANGE_WORDS, Settings, block_area, frame, header, worker};
+use crate::tuning::MANY_PATHS_A_LIST;
 
 /// What the scheduler needs to know of a program's tasks, as compiled for one target.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -10,21 +11,23 @@ use super::{RANGE_WORDS, Settings, block_area, frame, header, worker};
 pub struct Shape {
     /// 1 in block mode.
     pub block_mode: u32,
-    /// Tasks in a full batch: 32, or 1 if each has a whole worker, as in block mode or a program of walks and warp
-    /// tasks.
+    /// Tasks in a full batch: 32, or 1 in block mode, or in a program of only walks, warp tasks or steps.
     pub batch: u32,
     pub tasks: u32,
     /// Code paths: one for each queue of each task function.
     pub paths: u32,
+    /// Stacks, and as many ready lists. Paths may share them.
+    pub lists: u32,
     /// The most children of one `join`; at least 1.
     pub width: u32,
     /// 1 if any task waits for a group or a loop.
     pub ranges: u32,
     /// Words in a link: 2 if a result may land outside its parent's frame.
     pub link_words: u32,
-    /// Words of arguments: the most of any function, and the sum over all paths.
+    /// The most words of arguments that any function has.
     pub argument_words: u32,
-    pub all_argument_words: u32,
+    /// The words after the link in an entry, summed over all stacks.
+    pub all_entry_words: u32,
     /// The largest future that is kept in the pool, in words a thread.
     pub pooled_words: u32,
     /// The pinned blocks for such futures that a worker keeps for its next tasks.
@@ -35,6 +38,8 @@ pub struct Shape {
     pub walk_words: u32,
     /// 1 if any function runs on a whole warp: a warp task, or the helper of a task that awaits `par_` steps.
     pub warps: u32,
+    /// 1 if a worker has a [`block_area`].
+    pub area: u32,
     /// The functions' returns and waits, by which a span is divided.
     pub legs: u32,
     /// 1 if the recorder is compiled in.
@@ -46,8 +51,13 @@ impl Shape {
         self.block_mode != 0
     }
 
-    pub(crate) const fn has_warps(&self) -> bool {
+    pub const fn has_warps(&self) -> bool {
         self.warps != 0
+    }
+
+    /// Whether lists have so many paths each that most tasks wait long for a batch.
+    pub const fn has_many_paths(&self) -> bool {
+        self.batch > 1 && self.paths >= MANY_PATHS_A_LIST * self.lists
     }
 
     /// Whether some tasks run on all the threads of their worker: a block's, or a warp's.
@@ -71,7 +81,7 @@ impl Shape {
 
     /// The most frames that can be ready, plus completions, at once: see `policy`.
     pub(crate) const fn most_ready(&self) -> u32 {
-        self.batch * (self.paths + 2)
+        self.batch * (self.lists + 2)
     }
 
     /// The smallest private tier that the scheduler can work in.
@@ -84,7 +94,7 @@ impl Shape {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Capacity {
-    /// Unstarted tasks, on each path.
+    /// Unstarted tasks, on each stack.
     pub tasks: u32,
     pub frames: u32,
     pub ranges: u32,
@@ -115,17 +125,17 @@ impl Layout {
     pub const fn new(shape: &Shape, settings: &Settings) -> Self {
         let Capacity { tasks: task_capacity, frames: frame_capacity, ranges: range_capacity } = settings.capacity;
         let ready_capacity =
-            if shape.paths > 1 && frame_capacity < shape.most_ready() { frame_capacity } else { shape.most_ready() };
+            if shape.lists > 1 && frame_capacity < shape.most_ready() { frame_capacity } else { shape.most_ready() };
         let lengths = worker::WORDS;
-        let completions = lengths + 2 * shape.paths;
+        let completions = lengths + 2 * shape.lists;
         let spares = completions + shape.most_ready();
         let ready = spares + shape.spare_blocks;
-        let tasks = ready + shape.paths * ready_capacity;
-        let frames = tasks + task_capacity * (shape.paths * shape.link_words + shape.all_argument_words);
+        let tasks = ready + shape.lists * ready_capacity;
+        let frames = tasks + task_capacity * (shape.lists * shape.link_words + shape.all_entry_words);
         let free = frames + frame_capacity * shape.frame_words();
         let ranges = free + frame_capacity;
         let lane_stacks = (ranges + range_capacity * RANGE_WORDS).next_multiple_of(4);
-        let (before_area, area_words) = if shape.has_joint_tasks() {
+        let (before_area, area_words) = if shape.area != 0 {
             (shape.walk_words.next_multiple_of(4), block_area::words(shape, settings))
         } else {
             (0, shape.walk_words)

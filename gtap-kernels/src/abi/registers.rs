@@ -8,8 +8,8 @@ pub const REGISTERS: u32 = 1 << 16;
 pub const UNLIMITED: u32 = 255;
 /// The warps that a multiprocessor needs to hide the scheduler's latency. Registers and tiers are cut to fit them.
 pub const ENOUGH_WARPS: u32 = 12;
-/// The same for a program of only walks, whose steps are short and need few of the scheduler's registers.
-const WALKING_WARPS: u32 = 16;
+/// The same for a program of only walks, warp tasks or `par_` steps, which needs fewer of the scheduler's registers.
+const UNBATCHED_WARPS: u32 = 16;
 
 /// The threads that by default must fit together on a multiprocessor that has `shared_bytes` for a block.
 pub const fn default_threads(shape: &Shape, shared_bytes: u32) -> u32 {
@@ -18,14 +18,14 @@ pub const fn default_threads(shape: &Shape, shared_bytes: u32) -> u32 {
         return 896;
     }
     if shape.walk_words == 0 {
-        return 32 * ENOUGH_WARPS;
+        return 32 * if shape.batch == 1 { UNBATCHED_WARPS } else { ENOUGH_WARPS };
     }
     // A walk's lane stacks cannot be cut, so the warps that they leave room for decide the registers of each.
     // SAFETY: `Settings` is `Pod`.
     let layout = Layout::new(shape, &Settings { capacity: shape.least_capacity(), ..unsafe { core::mem::zeroed() } });
     32 * match shared_bytes / (4 * (layout.header_words + layout.worker_words)) {
         0 => 1,
-        WALKING_WARPS.. if shape.batch == 1 => WALKING_WARPS,
+        UNBATCHED_WARPS.. if shape.batch == 1 => UNBATCHED_WARPS,
         ENOUGH_WARPS.. => ENOUGH_WARPS,
         fit => fit,
     }

@@ -64,7 +64,7 @@ pub mod worker {
         pub const TIMER: u32 = FIRST + 2;
         pub const GIVE_AT: u32 = FIRST + 5;
         pub const RANGES: u32 = FIRST + 6;
-        pub const LEAF_PATHS: u32 = FIRST + 7;
+        pub const LEAF_LISTS: u32 = FIRST + 7;
         pub const SPARE_BLOCKS: u32 = FIRST + 8;
         pub(super) const END: u32 = FIRST + 9;
     }

@@ -1,6 +1,6 @@
 //! The host's handle on a program.
 
-use core::any::{TypeId, type_name};
+use core::any::{self, TypeId, type_name};
 use core::fmt;
 use std::string::String;
 use std::vec::Vec;
@@ -8,8 +8,9 @@ use std::vec::Vec;
 use super::contain;
 use super::launch::kernel;
 use crate::abi::{Launch, Layout, Shape};
+use crate::api::wait::LoopOf;
 use crate::sys::{self, Simulator};
-use crate::task::{Function, Helper, List, Place, Tasks, Visitor, Waits};
+use crate::task::{Function, Helper, List, Place, Survey, Tasks, Waits};
 
 /// A set of task functions compiled into one kernel. [`program!`](crate::program) declares one.
 #[derive(Clone, Copy)]
@@ -84,31 +85,31 @@ impl Parts {
 }
 
 /// The name of a task function as its author wrote it, from that of its struct of arguments. Its helper's
-/// has `::par` after it.
+/// has `::par` after it, and that of the root that loops over it has `::loop`.
 pub fn function_name(type_name: &str) -> String {
-    let helper = core::any::type_name::<Helper<()>>().trim_end_matches("()>");
-    if let Some(helped) = type_name.strip_prefix(helper).and_then(|rest| rest.strip_suffix('>')) {
-        return function_name(helped) + "::par";
+    for (wrapper, suffix) in [(any::type_name::<Helper<()>>(), "::par"), (any::type_name::<LoopOf<()>>(), "::loop")] {
+        let wrapped = type_name.strip_prefix(wrapper.trim_end_matches("()>")).and_then(|rest| rest.strip_suffix('>'));
+        if let Some(wrapped) = wrapped {
+            return function_name(wrapped) + suffix;
+        }
     }
     type_name.replacen("::__", "::", 1).replace("'_, ", "").replace("<'_>", "")
 }
 
 fn functions<P: Tasks>() -> Vec<FunctionInfo> {
     struct Collect<'a>(&'a mut Vec<FunctionInfo>);
-    impl Visitor for Collect<'_> {
-        fn wants<T: Function<Output: 'static>>(&mut self, _: Place) -> bool {
+    impl Survey for Collect<'_> {
+        fn see<T: Function<Output: 'static>>(&mut self, _: Place) {
             self.0.push(FunctionInfo {
                 name: function_name(type_name::<T::Name>()),
                 id: TypeId::of::<T::Name>(),
                 queues: T::QUEUES,
                 waits: T::WAITS,
             });
-            false
         }
-        fn visit<T: Function<Output: 'static>>(self, _: Place) {}
     }
     let mut all = Vec::new();
-    P::List::dispatch(Place::FIRST, Collect(&mut all));
+    P::List::survey(Place::FIRST, &mut Collect(&mut all));
     all
 }
 

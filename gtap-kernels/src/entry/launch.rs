@@ -9,7 +9,7 @@ use crate::run::Context;
 use crate::store::{Link, Parent, Stacks};
 use crate::sys::{self, Address, Global, Local, Number, Numbers};
 use crate::task::block::Area;
-use crate::task::{Function, List, Place, Tasks, Visitor, entry_words, tag_of};
+use crate::task::{Function, List, Place, Survey, Tasks, Visitor, entry_words, tag_of};
 use crate::worker::Worker;
 
 /// Runs the program `P`, as one warp of its grid.
@@ -37,7 +37,7 @@ pub unsafe fn kernel<P: Tasks>(launch: &Launch) {
         // SAFETY: the block's memory has this layout for each of its workers, and this warp's starts at `local`.
         unsafe { Number::new(local.at(word)) }.set(if word == worker::NUMBER { number } else { 0 })
     });
-    if P::SHAPE.has_warps() {
+    if P::SHAPE.area != 0 && !P::SHAPE.is_block_mode() {
         // SAFETY: that is where the layout has this worker's area.
         unsafe { Area::<P::Mode>::clear(local.at(layout.area), &P::SHAPE, settings) };
     }
@@ -90,7 +90,7 @@ unsafe fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
         words.set(header::FRAMES, layout.frames);
         words.set(header::FRAME_WORDS, P::SHAPE.frame_words());
         words.set(header::FRAME_PATH, if P::SHAPE.paths > 1 { P::SHAPE.frame_path() } else { 0 });
-        P::List::dispatch(Place::FIRST, Rows::<P> { root: settings.root, program: PhantomData });
+        P::List::survey(Place::FIRST, &mut Rows::<P> { root: settings.root, program: PhantomData });
     });
     if P::SHAPE.is_block_mode() {
         // SAFETY: that is where the layout has the area of the block's one worker.
@@ -98,15 +98,15 @@ unsafe fn write_header<P: Tasks>(settings: &Settings, layout: &Layout) {
     }
 }
 
-/// Fills in the header's table, by turning down every function.
+/// Fills in the header's table.
 struct Rows<P> {
     root: u32,
     program: PhantomData<P>,
 }
 
-impl<P> Visitor for Rows<P> {
+impl<P> Survey for Rows<P> {
     #[inline(always)]
-    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
+    fn see<T: Function<Output: 'static>>(&mut self, place: Place) {
         let row = Local::origin().at(header::TABLE + place.index * header::ROW_WORDS);
         // SAFETY: the header has a row for each of the program's functions, and one lane writes them.
         let row = unsafe { Numbers::<{ header::ROW_WORDS }>::new(row) };
@@ -115,11 +115,7 @@ impl<P> Visitor for Rows<P> {
         if place.index == self.root {
             sys::header().set64(header::RESULT_TAG, tag_of::<T::Output>());
         }
-        false
     }
-
-    #[inline(always)]
-    fn visit<T: Function<Output: 'static>>(self, _: Place) {}
 }
 
 /// Pushes the root on the first worker's empty stacks.
@@ -130,8 +126,8 @@ struct Root<'a, P> {
 
 impl<P: Tasks> Visitor for Root<'_, P> {
     #[inline(always)]
-    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
-        place.index == self.launch.settings.root
+    fn is_before(&self, place: Place) -> bool {
+        self.launch.settings.root < place.index
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ pub mod handle;
 #[cfg(not(target_os = "cuda"))]
 mod host_panics;
 pub mod launch;
+pub mod root_loops;
 
 #[cfg(target_os = "cuda")]
 use device_panics::contain;

@@ -3,6 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::deliver::deliver;
+use super::ending::{self, Ending};
 use super::outcome::{Held, Outcome};
 use super::segment::{self, FutureSlot};
 #[cfg(feature = "profiling")]
@@ -21,34 +22,23 @@ use crate::task::{entry_words, is_joint, words_of};
 struct Dispatch<'a, P> {
     runner: &'a mut Runner<P>,
     batch: Batch,
+    ending: &'a mut Ending,
     result: &'a mut Result<(), Ended>,
 }
 
 impl<P: Tasks> Visitor for Dispatch<'_, P> {
     #[inline(always)]
-    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
-        self.batch.path < place.first_path + T::QUEUES
+    fn is_before(&self, place: Place) -> bool {
+        self.batch.path < place.first_path
     }
 
-    /// It is inlined late, not `always`: optimised outside the scheduler's loop first, its variables
-    /// that some lanes leave unset are not taken to carry values from one batch to the next.
-    #[inline]
+    #[inline(always)]
     fn visit<T: Function<Output: 'static>>(self, place: Place) {
-        if T::WALK_WORDS > 0 {
-            return;
+        if T::WALK_WORDS == 0 {
+            let ending = const { ending::is_left_by::<P, T>() }.then_some(self.ending);
+            // SAFETY: it is the batch that `run` was given, and its path is among those of `T`.
+            *self.result = unsafe { self.runner.run_either::<T>(place, self.batch, ending) };
         }
-        let path = if T::QUEUES == 1 { place.first_path } else { self.batch.path };
-        // Starts and resumes each get code of their own, without the other's branches, but one slot.
-        let count = if T::BY_WARP { 1 } else { self.batch.count };
-        let (mut futures, start) = (PerLane::uninit(), T::start::<P>);
-        // SAFETY: it is the batch that `run` was given, and `wants` found its path among those of `T`.
-        *self.result = unsafe {
-            if T::WAITS.any && self.batch.resume {
-                self.runner.run_function::<T, _>(start, &mut futures, place, Batch { path, resume: true, count })
-            } else {
-                self.runner.run_function::<T, _>(start, &mut futures, place, Batch { path, resume: false, count })
-            }
-        };
     }
 }
 
@@ -60,13 +50,47 @@ impl<P: Tasks> Runner<P> {
     /// this from just one place, which [`segment`] relies on.
     #[inline(always)]
     pub unsafe fn run(&mut self, batch: Batch) -> Result<(), Ended> {
-        let mut result = Ok(());
-        P::List::dispatch(Place::FIRST, Dispatch { runner: self, batch, result: &mut result });
+        let (mut result, mut ending) = (Ok(()), Ending::new());
+        P::List::dispatch(Place::FIRST, Dispatch { runner: self, batch, ending: &mut ending, result: &mut result });
+        if const { ending::is_shared::<P>() } && result.is_ok() {
+            // SAFETY: it has the batch's children and parents, for which the policy has kept room.
+            self.recorder.note_created(unsafe { ending.finish(&mut self.tier) });
+            self.recorder.note_live(|| self.tier.live());
+            sys::sync();
+        }
         result
     }
 
+    /// It is inlined late, not `always`: optimised outside the scheduler's loop first, its variables
+    /// that some lanes leave unset are not taken to carry values from one batch to the next.
+    ///
     /// # Safety
-    /// As for [`run`](Self::run). The batch is of the function `T`, which is at `place`, and whose futures `start` makes.
+    /// As for [`run`](Self::run). The batch is of the function `T`, which is at `place`.
+    #[inline]
+    unsafe fn run_either<T: Function>(
+        &mut self,
+        place: Place,
+        batch: Batch,
+        ending: Option<&mut Ending>,
+    ) -> Result<(), Ended> {
+        // This folds each test of it, even before it is inlined.
+        let ending = ending.filter(|_| const { ending::is_left_by::<P, T>() });
+        let path = if T::QUEUES == 1 { place.first_path } else { batch.path };
+        // Starts and resumes each get code of their own, without the other's branches, but one slot.
+        let count = if T::BY_WARP { 1 } else { batch.count };
+        let (mut futures, start) = (PerLane::uninit(), T::start::<P>);
+        // SAFETY: it is the same batch, and `start` makes the futures of `T`.
+        unsafe {
+            if T::WAITS.any && batch.resume {
+                self.run_function::<T, _>(start, &mut futures, place, Batch { path, resume: true, count }, ending)
+            } else {
+                self.run_function::<T, _>(start, &mut futures, place, Batch { path, resume: false, count }, ending)
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`run_either`](Self::run_either), and `start` makes the futures of `T`.
     #[inline(always)]
     unsafe fn run_function<T: Function, F: Future>(
         &mut self,
@@ -74,6 +98,7 @@ impl<P: Tasks> Runner<P> {
         futures: &mut PerLane<MaybeUninit<FutureSlot<F>>>,
         place: Place,
         batch: Batch,
+        mut ending: Option<&mut Ending>,
     ) -> Result<(), Ended> {
         let context = self.context;
         // SAFETY: the tier has the batch, and each of its lanes calls `fetch` below.
@@ -147,7 +172,16 @@ impl<P: Tasks> Runner<P> {
         let mut slots = PerLane::new(|_| Slot::FIRST);
         if T::WAITS.any {
             // SAFETY: these are the batch's outcome and futures, and the tier has room for its frames and children.
-            unsafe { suspend::<P, T, F>(&mut self.tier, &mut self.recorder, &outcome, futures, place, &mut slots) };
+            unsafe {
+                suspend::<P, T, F>(
+                    &mut self.tier,
+                    (&mut self.recorder, ending.as_deref_mut()),
+                    &outcome,
+                    futures,
+                    place,
+                    &mut slots,
+                )
+            };
         }
         #[cfg(feature = "profiling")]
         // SAFETY: the waiting tasks have just got those frames, and the others are delivered below.
@@ -155,15 +189,23 @@ impl<P: Tasks> Runner<P> {
             ends.pass_on::<T>(context, &outcome, batch.count, &slots)
         };
         if !batch.resume {
-            self.tier.stacks.note_spawned(batch.path, self.tier.frames.free() != free);
+            self.tier.stacks.note_spawned(P::LISTS.of(batch.path), self.tier.frames.free() != free);
         }
         // SAFETY: a task that is done has no more use for its future, and the tier has room for its parent.
         unsafe {
             self.tier.pinned.release::<T>(context, outcome.done, |lane| outcome.held[lane].pinned);
-            deliver::<P, T>(context, &mut self.tier.frames, &mut self.tier.completions, &outcome);
+            deliver::<P, T>(
+                context,
+                &mut self.tier.frames,
+                &mut self.tier.completions,
+                ending.as_deref_mut(),
+                &outcome,
+            );
         }
-        self.recorder.note_live(|| self.tier.live());
-        sys::sync();
+        if ending.is_none() {
+            self.recorder.note_live(|| self.tier.live());
+            sys::sync();
+        }
         Ok(())
     }
 

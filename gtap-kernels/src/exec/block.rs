@@ -90,7 +90,7 @@ impl<P: Tasks> Mailbox<P> {
         for index in 0..T::WAITS.width {
             let (fields, arguments) = self.child(index);
             let path = fields.get(0);
-            state.set_child(index as usize, path, fields.get(1), P::List::arguments(path).0).load(arguments);
+            state.set_child(index as usize, path, fields.get(1), P::LISTS.argument_words(path)).load(arguments);
         }
         false
     }
@@ -152,8 +152,8 @@ struct Segment<P: Tasks>(Mailbox<P>);
 
 impl<P: Tasks> Visitor for Segment<P> {
     #[inline(always)]
-    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
-        self.0.fields().get(FUNCTION) == place.index
+    fn is_before(&self, place: Place) -> bool {
+        self.0.fields().get(FUNCTION) < place.index
     }
 
     #[inline(always)]

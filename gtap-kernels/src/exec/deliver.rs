@@ -2,6 +2,7 @@
 
 use core::mem::ManuallyDrop;
 
+use super::ending::Ending;
 use super::outcome::Outcome;
 use crate::abi::{Report, word_of};
 use crate::run::Context;
@@ -9,7 +10,8 @@ use crate::store::{Completions, Frames, Link, Parent};
 use crate::sys::{Address, Global, Number, Subset, Words};
 use crate::task::{Encoder, Function, Tasks, Value, words_of};
 
-/// Writes each result where its link says, and counts the child off its parent: at once if that is private.
+/// Writes each result where its link says, and counts the child off its parent: at once if that is private. If there
+/// is an `ending`, the counting is left to that.
 ///
 /// # Safety
 /// The outcome is that of a batch of `T`, and is delivered once. The ready lists and the completions have room.
@@ -18,6 +20,7 @@ pub(super) unsafe fn deliver<P: Tasks, T: Function>(
     context: Context,
     frames: &mut Frames<P>,
     completions: &mut Completions<P>,
+    mut ending: Option<&mut Ending>,
     outcome: &Outcome<'_>,
 ) {
     let (words, pool) = (const { words_of::<T::Output>() }, context.pool());
@@ -36,15 +39,25 @@ pub(super) unsafe fn deliver<P: Tasks, T: Function>(
                     value.store(Words::new(pool.at(cell), words));
                 }
             }
+            if let Some(ending) = &mut ending {
+                ending.add_parent(lane, parent);
+                if !parent.is_private() {
+                    // SAFETY: the value is the lane's result, of `T`, and its parent is public.
+                    unsafe { write_public::<T>(pool, Link { parent, cell }, value) };
+                }
+            }
             public.insert_if(lane, !parent.is_private());
             let Some(frame) = frames.private(parent) else { return false };
             if !T::LOOPED && cell == 0 {
                 // SAFETY: the link names this frame, and has no cell.
                 value.store(unsafe { frame.landing(parent, words) });
             }
-            frame.count_off()
+            ending.is_none() && frame.count_off()
         },
     );
+    if ending.is_some() {
+        return;
+    }
     let any_public = public.mask() != 0;
     // SAFETY: those lanes each counted the last child off a private frame.
     unsafe { frames.make_ready(last, |lane| parent(lane).slot()) };

@@ -5,6 +5,7 @@
 mod batch;
 pub mod block;
 mod deliver;
+mod ending;
 mod expand;
 mod outcome;
 mod segment;

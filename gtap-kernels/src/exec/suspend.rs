@@ -2,14 +2,16 @@
 
 use core::mem::MaybeUninit;
 
+use super::ending::Ending;
 use super::outcome::Outcome;
 use super::segment::{self, FutureSlot};
 use crate::observe::Recorder;
 use crate::store::{Link, NewTask, Parent, Range, Slot, Stacks, Tier, each_child};
 use crate::sys::{Lane, Mask, PerLane};
-use crate::task::{Function, Place, Request, Storage, Tasks, is_joint};
+use crate::task::{Function, Place, Request, Storage, Tasks, Waiting, is_joint};
 
-/// Gives each waiting task a frame, whose slot it leaves in `slots`, and pushes its children.
+/// Gives each waiting task a frame, whose slot it leaves in `slots`, and pushes its children. Those of a
+/// `join` are left to the `ending`, if there is one.
 ///
 /// # Safety
 /// The outcome and the futures are those of a batch of `T`, which is at `place`. The tier has a free frame
@@ -17,7 +19,7 @@ use crate::task::{Function, Place, Request, Storage, Tasks, is_joint};
 #[inline(always)]
 pub(super) unsafe fn suspend<P: Tasks, T: Function, F>(
     tier: &mut Tier<P>,
-    recorder: &mut Recorder,
+    (recorder, ending): (&mut Recorder, Option<&mut Ending>),
     outcome: &Outcome<'_>,
     futures: &PerLane<MaybeUninit<FutureSlot<F>>>,
     place: Place,
@@ -40,7 +42,25 @@ pub(super) unsafe fn suspend<P: Tasks, T: Function, F>(
             },
         );
     }
-    if T::WAITS.width > 0 {
+    if T::WAITS.width > 0
+        && let Some(ending) = ending
+    {
+        outcome.waiting.each(
+            #[inline(always)]
+            |lane| {
+                // SAFETY: the lane is waiting, has that frame, and is asked only for children that it has.
+                each_child(
+                    T::WAITS.width,
+                    #[inline(always)]
+                    |index| unsafe {
+                        if has_child::<T>(outcome.wait(lane), index) {
+                            ending.add_child::<P>(lane, index, child::<P, T>(outcome, lane, slots[lane], index));
+                        }
+                    },
+                );
+            },
+        );
+    } else if T::WAITS.width > 0 {
         // SAFETY: the stacks have room, and each of those frames counts its lane's children.
         recorder.note_created(unsafe { push_joined::<P, T>(&mut tier.stacks, outcome, mask, slots) });
     }
@@ -93,10 +113,10 @@ unsafe fn push_joined<P: Tasks, T: Function>(
         }
         return width * mask.count_ones();
     }
-    let paths = PerLane::new(
+    let lists = PerLane::new(
         #[inline(always)]
         |lane| {
-            let mut paths = 0;
+            let mut lists = 0;
             if outcome.waiting.has(lane) {
                 // SAFETY: the lane is waiting.
                 let wait = unsafe { outcome.wait(lane) };
@@ -104,25 +124,30 @@ unsafe fn push_joined<P: Tasks, T: Function>(
                     width,
                     #[inline(always)]
                     |index| {
-                        let exists =
-                            T::WAITS.alike || wait.request().block == 0 && (index as u32) < wait.request().children;
-                        // SAFETY: a wait with no block is a `join`, and has that child.
-                        paths |= if exists { (unsafe { wait.child(index) }.path + 1) << (8 * index) } else { 0 };
+                        // SAFETY: it is asked only of a `join` that has that child.
+                        let code = || P::LISTS.of(unsafe { wait.child(index) }.path) + 1;
+                        lists |= if has_child::<T>(wait, index) { code() << (8 * index) } else { 0 };
                     },
                 );
             }
-            paths
+            lists
         },
     );
-    // SAFETY: `paths` names only children that exist, whose paths `path_of` has checked.
+    // SAFETY: `lists` names only children that exist, whose paths `path_of` has checked.
     unsafe {
         stacks.push_mixed_siblings(
-            (outcome.waiting, paths),
+            (outcome.waiting, lists),
             width,
             #[inline(always)]
             |lane, index| child::<P, T>(outcome, lane, slots[lane], index),
         )
     }
+}
+
+/// Whether a wait of `T` is a `join` of more than `index` children. One with no block is a `join`.
+#[inline(always)]
+fn has_child<T: Function>(wait: Waiting<'_>, index: usize) -> bool {
+    T::WAITS.alike || wait.request().block == 0 && (index as u32) < wait.request().children
 }
 
 /// # Safety
@@ -136,5 +161,5 @@ unsafe fn child<'a, P: Tasks, T: Function>(outcome: &Outcome<'a>, lane: Lane, sl
         // SAFETY: the landing is inside the future, which is kept in the frame.
         _ => Link::to(unsafe { parent.with_word(P::SHAPE.frame_future() + child.landing) }),
     };
-    NewTask { link, arguments: &child.arguments, words: child.words }
+    NewTask { link, path: child.path, arguments: &child.arguments, words: child.words }
 }

@@ -467,7 +467,7 @@ impl<W: Walk, I: Children<Item = W::Node>> Walker<W, I> {
         });
         let outcome = Outcome { done, waiting, held: PerLane::new(|_| Held { link, pinned: 0 }), states: &states };
         // SAFETY: it is the outcome of a batch of one task of `W`, and of all the walk's pieces only this one delivers.
-        unsafe { deliver::<P, W>(self.context, &mut runner.tier.frames, &mut runner.tier.completions, &outcome) };
+        unsafe { deliver::<P, W>(self.context, &mut runner.tier.frames, &mut runner.tier.completions, None, &outcome) };
         sys::sync();
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::abi::profile::{BUCKETS, Header, NamedRange, Sizes, Totals};
 use crate::abi::{header, word_of, worker};
 use crate::run::{self, Context, setting, setting64};
 use crate::sys::{self, Address, Global, Number, Numbers};
-use crate::task::{Function, List, Place, Tasks, Visitor, future_layout};
+use crate::task::{Function, List, Place, Survey, Tasks, future_layout};
 
 /// Only this worker's threads touch it during a run.
 #[derive(Clone, Copy)]
@@ -123,18 +123,14 @@ pub fn last_trail(context: Context) -> Global {
 #[inline(always)]
 pub fn record_futures<P: Tasks>(context: Context) {
     struct Futures<P>(Global, PhantomData<P>);
-    impl<P: Tasks> Visitor for Futures<P> {
+    impl<P: Tasks> Survey for Futures<P> {
         #[inline(always)]
-        fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
+        fn see<T: Function<Output: 'static>>(&mut self, place: Place) {
             let bytes = const { if T::WAITS.any { future_layout::<P, T>().size() as u32 } else { 0 } };
             // SAFETY: the recording has a word for each of the program's functions there, and one lane writes them.
             unsafe { Number::new(self.0.at(place.index)) }.set(bytes);
-            false
         }
-
-        #[inline(always)]
-        fn visit<T: Function<Output: 'static>>(self, _: Place) {}
     }
     let sizes = Recording::of(context).0.at(Sizes::futures_at(tasks()));
-    sys::first(1, |_| P::List::dispatch(Place::FIRST, Futures::<P>(sizes, PhantomData)));
+    sys::first(1, |_| P::List::survey(Place::FIRST, &mut Futures::<P>(sizes, PhantomData)));
 }

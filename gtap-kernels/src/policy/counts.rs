@@ -4,20 +4,20 @@ use crate::abi::{Capacity, Shape};
 
 /// A worker's counts. They are methods so that each is read only where a decision needs it.
 ///
-/// The policy asks for a path only in loops that the compiler unrolls.
+/// The policy asks for a list only in loops that the compiler unrolls.
 pub trait Counts {
     const SHAPE: Shape;
 
     fn capacity(&self) -> Capacity;
-    /// The unstarted tasks on a path, and the frames that are ready to resume on it.
-    fn unstarted(&self, path: u32) -> u32;
-    fn ready(&self, path: u32) -> u32;
-    /// Whether the last batch of starts on a path had children. Any path may be asked for.
-    fn spawns(&self, path: u32) -> bool;
-    /// Whether a path is a walk's, of which a batch runs only the newest task.
-    fn is_walk(&self, path: u32) -> bool;
+    /// The unstarted tasks on a list, and its frames that are ready to resume.
+    fn unstarted(&self, list: u32) -> u32;
+    fn ready(&self, list: u32) -> u32;
+    /// Whether the last batch of starts on a list had children. Any list may be asked for.
+    fn spawns(&self, list: u32) -> bool;
+    /// Whether a list is a walk's, of which a batch runs only the newest task.
+    fn is_walk(&self, list: u32) -> bool;
     /// Whether its tasks each take a whole warp, so that one is a batch.
-    fn is_by_warp(&self, path: u32) -> bool;
+    fn is_by_warp(&self, list: u32) -> bool;
     fn free_frames(&self) -> u32;
     fn ranges(&self) -> u32;
     fn oldest_range_batches(&self) -> u32;
@@ -39,13 +39,13 @@ pub trait Counts {
     fn give_at(&self) -> u32;
 }
 
-/// The path and length of the longest of the lists that `len` measures.
+/// The number and length of the longest of the lists that `len` measures.
 #[inline(always)]
 pub(super) fn longest<C: Counts>(len: impl Fn(u32) -> u32) -> (u32, u32) {
     let mut best = (0, 0);
-    for path in 0..C::SHAPE.paths {
-        let len = len(path);
-        best = if path == 0 || len > best.1 { (path, len) } else { best };
+    for list in 0..C::SHAPE.lists {
+        let len = len(list);
+        best = if list == 0 || len > best.1 { (list, len) } else { best };
     }
     best
 }
@@ -53,8 +53,8 @@ pub(super) fn longest<C: Counts>(len: impl Fn(u32) -> u32) -> (u32, u32) {
 #[inline(always)]
 pub(super) fn total<C: Counts>(len: impl Fn(u32) -> u32) -> u32 {
     let mut total = 0;
-    for path in 0..C::SHAPE.paths {
-        total += len(path);
+    for list in 0..C::SHAPE.lists {
+        total += len(list);
     }
     total
 }

@@ -2,7 +2,7 @@
 
 use super::{Counts, Share, Step, longest_stack, make_tasks};
 use crate::abi::{LANES, Shape};
-use crate::task::{Batch, Portion, Stack};
+use crate::task::{Pick, Portion, Stack};
 use crate::tuning::{
     GIVING_THRESHOLD, NEW_WORK_AGE, RAMP_UP_SHARE, RAMP_UP_TASKS, SHORT_RANGE_BATCHES, WORKERS_A_WAITING_PACKET,
 };
@@ -37,7 +37,7 @@ pub fn give_at(shape: &Shape, wanted: u32) -> u32 {
 
 /// The next step towards handing over the oldest work, other than the batch `next`.
 #[inline(always)]
-pub(super) fn offer<C: Counts>(counts: &C, next: Batch) -> Option<Step> {
+pub(super) fn offer<C: Counts>(counts: &C, next: Pick) -> Option<Step> {
     let (ranges, wanted) = (counts.ranges(), counts.wanted());
     // The last packet stays if it is all the work there is.
     if counts.packets() > u32::from(next.count + ranges == 0) {
@@ -55,23 +55,23 @@ pub(super) fn offer<C: Counts>(counts: &C, next: Batch) -> Option<Step> {
 }
 
 #[inline(always)]
-fn offer_tasks<C: Counts>(counts: &C, next: Batch, wanted: u32) -> Option<Portion> {
+fn offer_tasks<C: Counts>(counts: &C, next: Pick, wanted: u32) -> Option<Portion> {
     let (batch, workers) = (C::SHAPE.batch, counts.workers());
-    let (is_long, filling) = (counts.batches_are_long(), !next.resume && counts.spawns(next.path));
+    let (is_long, filling) = (counts.batches_are_long(), !next.resume && counts.spawns(next.list));
     // Part of a batch goes only to a worker that is idle now, and only if its tasks are long.
     let least = if is_long && wanted > spare_packets(is_long, workers) { 1 } else { batch };
     let (mut stack, mut spare) = (Stack(0), 0);
-    for path in 0..C::SHAPE.paths {
-        let runs = if next.resume { next.count < batch } else { path == next.path };
-        let (kept, least) = match (counts.is_walk(path) || counts.is_by_warp(path), runs) {
+    for list in 0..C::SHAPE.lists {
+        let runs = if next.resume { next.count < batch } else { list == next.list };
+        let (kept, least) = match (counts.is_walk(list) || counts.is_by_warp(list), runs) {
             (true, _) => (u32::from(runs), 1),
             (false, true) => (batch, least),
             // Stacks that the next batch may add to are left to fill.
             (false, false) => (0, if filling { batch } else { least }),
         };
-        let over = counts.unstarted(path).saturating_sub(kept);
+        let over = counts.unstarted(list).saturating_sub(kept);
         let enough = over >= least;
-        (stack, spare) = if enough && over > spare { (Stack(path), over) } else { (stack, spare) };
+        (stack, spare) = if enough && over > spare { (Stack(list), over) } else { (stack, spare) };
     }
     let is_ramping_up = || !is_long && workers > RAMP_UP_SHARE && wanted > workers - workers / RAMP_UP_SHARE;
     let (each, most) = match spare {

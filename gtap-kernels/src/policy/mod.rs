@@ -23,14 +23,14 @@ pub use timer::Timer;
 pub use walking::{should_set_aside, walk_period, walk_pieces};
 
 use self::counts::{longest, total};
-use crate::task::{Batch, Portion, Stack};
+use crate::task::{Pick, Portion, Stack};
 
 /// Added to the length of a stack whose tasks spawn, to rank it above any other.
 const SPAWNS: u32 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    Run(Batch),
+    Run(Pick),
     /// Turn the newest ranges into tasks.
     Expand,
     /// The same, in order to give some: the worker then chooses again.
@@ -62,24 +62,24 @@ pub enum Share {
 
 #[inline(always)]
 fn longest_stack<C: Counts>(counts: &C) -> (u32, u32) {
-    longest::<C>(|path| counts.unstarted(path))
+    longest::<C>(|list| counts.unstarted(list))
 }
 
 #[inline(always)]
 fn longest_ready<C: Counts>(counts: &C) -> (u32, u32) {
-    longest::<C>(|path| counts.ready(path))
+    longest::<C>(|list| counts.ready(list))
 }
 
-/// The tasks in a full batch on `path`.
+/// The tasks in a full batch on `list`.
 #[inline(always)]
-fn batch_on<C: Counts>(counts: &C, path: u32) -> u32 {
-    if counts.is_by_warp(path) { 1 } else { C::SHAPE.batch }
+fn batch_on<C: Counts>(counts: &C, list: u32) -> u32 {
+    if counts.is_by_warp(list) { 1 } else { C::SHAPE.batch }
 }
 
 /// The lanes that all unstarted tasks need.
 #[inline(always)]
 fn load<C: Counts>(counts: &C) -> u32 {
-    total::<C>(|path| counts.unstarted(path) * (C::SHAPE.batch / batch_on(counts, path)))
+    total::<C>(|list| counts.unstarted(list) * (C::SHAPE.batch / batch_on(counts, list)))
 }
 
 #[inline(always)]
@@ -88,8 +88,13 @@ fn stack_limit<C: Counts>(counts: &C) -> u32 {
 }
 
 #[inline(always)]
+fn has_room_for_ranges<C: Counts>(counts: &C) -> bool {
+    C::SHAPE.ranges == 0 || counts.ranges() + C::SHAPE.batch <= counts.capacity().ranges
+}
+
+#[inline(always)]
 fn is_crowded<C: Counts>(counts: &C) -> bool {
-    let ranges = C::SHAPE.ranges != 0 && counts.ranges() + C::SHAPE.batch > counts.capacity().ranges;
+    let ranges = !has_room_for_ranges(counts);
     (longest_stack(counts).1 > stack_limit(counts)) | (counts.free_frames() < C::SHAPE.batch) | ranges
 }
 
@@ -119,37 +124,36 @@ pub fn too_many_to_expand<C: Counts>(counts: &C) -> u32 {
 /// A full batch, or an empty one if there is none.
 ///
 /// Resuming comes first, since it frees frames. Of the starts, the shortest full stack comes first:
-/// paths that only end tasks stay drained, and the tree is walked depth first.
+/// stacks that only end tasks stay drained, and the tree is walked depth first. But where each has many
+/// paths, none only ends tasks, and the longest is the likeliest to spill.
 #[inline(always)]
-pub fn full_batch<C: Counts>(counts: &C) -> Batch {
-    let (batch, mut path, mut extra) = (C::SHAPE.batch, 0, u32::MAX);
-    for other in 0..C::SHAPE.paths {
+pub fn full_batch<C: Counts>(counts: &C) -> Pick {
+    let (batch, mut list, mut extra) = (C::SHAPE.batch, 0, u32::MAX);
+    for other in 0..C::SHAPE.lists {
         let over = counts.unstarted(other).wrapping_sub(batch_on(counts, other));
-        (path, extra) = if other == 0 || over < extra { (other, over) } else { (path, extra) };
+        let over = if C::SHAPE.has_many_paths() && over as i32 >= 0 { i32::MAX as u32 - over } else { over };
+        (list, extra) = if other == 0 || over < extra { (other, over) } else { (list, extra) };
     }
-    let (ready_path, ready) = longest_ready(counts);
+    let (ready_list, ready) = longest_ready(counts);
     let resume = ready >= batch;
     let exists = resume | (extra as i32 >= 0);
-    fitted(
-        counts,
-        Batch { path: if resume { ready_path } else { path }, resume, count: if exists { batch } else { 0 } },
-    )
+    fitted(counts, Pick { list: if resume { ready_list } else { list }, resume, count: if exists { batch } else { 0 } })
 }
 
 /// The batch to run when there is no full one: the longest list. Stacks whose last batch had
 /// children go before the others, since running them may fill the others.
 #[inline(always)]
-pub fn partial_batch<C: Counts>(counts: &C) -> Batch {
-    let (path, rank) = longest::<C>(|path| {
-        let len = counts.unstarted(path);
-        len + if C::SHAPE.paths > 1 && len > 0 && counts.spawns(path) { SPAWNS } else { 0 }
+pub fn partial_batch<C: Counts>(counts: &C) -> Pick {
+    let (list, rank) = longest::<C>(|list| {
+        let len = counts.unstarted(list);
+        len + if C::SHAPE.lists > 1 && len > 0 && counts.spawns(list) { SPAWNS } else { 0 }
     });
-    let (ready_path, ready) = longest_ready(counts);
+    let (ready_list, ready) = longest_ready(counts);
     let resume = ready > rank;
     fitted(
         counts,
-        Batch {
-            path: if resume { ready_path } else { path },
+        Pick {
+            list: if resume { ready_list } else { list },
             resume,
             count: if resume { ready } else { rank % SPAWNS },
         },
@@ -158,8 +162,8 @@ pub fn partial_batch<C: Counts>(counts: &C) -> Batch {
 
 /// Cuts a batch down to one task, if each takes the warp.
 #[inline(always)]
-fn fitted(counts: &impl Counts, batch: Batch) -> Batch {
-    if counts.is_by_warp(batch.path) { Batch { count: batch.count.min(1), ..batch } } else { batch }
+fn fitted(counts: &impl Counts, batch: Pick) -> Pick {
+    if counts.is_by_warp(batch.list) { Pick { count: batch.count.min(1), ..batch } } else { batch }
 }
 
 /// Completions wait until they fill a batch, unless the worker has `just_checked` or has nothing else to do.
@@ -206,16 +210,21 @@ fn make_tasks(counts: &impl Counts, expand: Step) -> Option<Step> {
 
 #[inline(always)]
 fn make_room<C: Counts>(counts: &C) -> Step {
-    let (batch, ranges, (path, len)) = (C::SHAPE.batch, counts.ranges(), longest_stack(counts));
+    let (batch, ranges, (list, len)) = (C::SHAPE.batch, counts.ranges(), longest_stack(counts));
     let ready = longest_ready(counts);
+    let resume = Step::Run(fitted(counts, Pick { list: ready.0, resume: true, count: ready.1.min(batch) }));
+    if C::SHAPE.has_many_paths() && ready.1 > 0 && len <= stack_limit(counts) && has_room_for_ranges(counts) {
+        // Such lists hold many frames that are ready, and resuming even a few costs less than a spill.
+        return resume;
+    }
     Step::Share(if ranges > batch && len <= stack_limit(counts) {
         Share::Spill(Portion::one(Stack::RANGES, (ranges / 2).min(batch)))
     } else if len >= 2 * batch {
-        Share::Spill(Portion::one(Stack(path), batch))
-    } else if counts.free_frames() + total::<C>(|path| counts.ready(path)) < counts.capacity().frames {
+        Share::Spill(Portion::one(Stack(list), batch))
+    } else if counts.free_frames() + total::<C>(|list| counts.ready(list)) < counts.capacity().frames {
         Share::SpillFrames
     } else {
         // Every frame in use is ready, and a resume needs no free one.
-        return Step::Run(fitted(counts, Batch { path: ready.0, resume: true, count: ready.1.min(batch) }));
+        return resume;
     })
 }

@@ -6,17 +6,17 @@ use super::*;
 use crate::abi::{Capacity, Shape};
 use crate::tuning::{CHECK_PERIOD, FULL_CHECK_PERIOD, LONG_BATCH};
 
-const PATHS: usize = 3;
+const LISTS: usize = 3;
 const WORKERS: u32 = 1000;
 
-/// A worker with a `join` of two, groups, and three paths, whose batches have `BATCH` tasks.
+/// A worker with a `join` of two, groups, and three lists, whose batches have `BATCH` tasks, on `PATHS` paths.
 #[derive(Clone, Debug, Default)]
-struct Made<const BATCH: u32> {
-    unstarted: [u32; PATHS],
-    ready: [u32; PATHS],
-    is_leaf: [bool; PATHS],
-    is_walk: [bool; PATHS],
-    is_by_warp: [bool; PATHS],
+struct Made<const BATCH: u32, const PATHS: u32 = 3> {
+    unstarted: [u32; LISTS],
+    ready: [u32; LISTS],
+    is_leaf: [bool; LISTS],
+    is_walk: [bool; LISTS],
+    is_by_warp: [bool; LISTS],
     waiting: u32,
     /// The children of each range, oldest first.
     ranges: Vec<u32>,
@@ -30,43 +30,45 @@ struct Made<const BATCH: u32> {
 
 type Warp = Made<32>;
 
-impl<const BATCH: u32> Counts for Made<BATCH> {
+impl<const BATCH: u32, const PATHS: u32> Counts for Made<BATCH, PATHS> {
     const SHAPE: Shape = Shape {
         block_mode: (BATCH == 1) as u32,
         batch: BATCH,
-        tasks: PATHS as u32,
-        paths: PATHS as u32,
+        tasks: LISTS as u32,
+        paths: PATHS,
+        lists: LISTS as u32,
         width: 2,
         ranges: 1,
         link_words: 2,
         legs: 0,
         argument_words: 1,
-        all_argument_words: PATHS as u32,
+        all_entry_words: LISTS as u32,
         pooled_words: 0,
         spare_blocks: 0,
         future_words: 1,
         walk_words: 1,
         warps: 1,
+        area: 1,
         profiling: 0,
     };
 
     fn capacity(&self) -> Capacity {
         Capacity { tasks: 5 * BATCH, frames: 4 * BATCH, ranges: 2 * BATCH }
     }
-    fn unstarted(&self, path: u32) -> u32 {
-        self.unstarted[path as usize]
+    fn unstarted(&self, list: u32) -> u32 {
+        self.unstarted[list as usize]
     }
-    fn ready(&self, path: u32) -> u32 {
-        self.ready[path as usize]
+    fn ready(&self, list: u32) -> u32 {
+        self.ready[list as usize]
     }
-    fn spawns(&self, path: u32) -> bool {
-        !self.is_leaf[path as usize]
+    fn spawns(&self, list: u32) -> bool {
+        !self.is_leaf[list as usize]
     }
-    fn is_walk(&self, path: u32) -> bool {
-        self.is_walk[path as usize]
+    fn is_walk(&self, list: u32) -> bool {
+        self.is_walk[list as usize]
     }
-    fn is_by_warp(&self, path: u32) -> bool {
-        self.is_by_warp[path as usize]
+    fn is_by_warp(&self, list: u32) -> bool {
+        self.is_by_warp[list as usize]
     }
     fn free_frames(&self) -> u32 {
         self.capacity().frames - self.waiting - self.ready.iter().sum::<u32>()
@@ -111,8 +113,8 @@ fn step(counts: Warp) -> Step {
     next_step(&counts, false)
 }
 
-fn starts(path: u32, count: u32) -> Step {
-    Step::Run(Batch { path, resume: false, count })
+fn starts(list: u32, count: u32) -> Step {
+    Step::Run(Pick { list, resume: false, count })
 }
 
 fn gift(stack: Stack, each: u32, packets: u32) -> Step {
@@ -123,13 +125,21 @@ fn gift(stack: Stack, each: u32, packets: u32) -> Step {
 fn full_resumes_go_before_starts_and_the_shortest_full_stack_before_others() {
     let counts = Warp { unstarted: [90, 40, 31], ..Warp::default() };
     assert_eq!(step(counts.clone()), starts(1, 32));
-    assert_eq!(step(Warp { ready: [0, 0, 32], ..counts }), Step::Run(Batch { path: 2, resume: true, count: 32 }));
+    assert_eq!(step(Warp { ready: [0, 0, 32], ..counts }), Step::Run(Pick { list: 2, resume: true, count: 32 }));
+}
+
+#[test]
+fn with_many_paths_the_longest_stack_goes_first_and_ready_frames_resume_before_any_spills() {
+    let counts = Made::<32, 100> { unstarted: [40, 90, 31], ..Made::default() };
+    assert_eq!(next_step(&counts, false), starts(1, 32));
+    let crowded = Made { waiting: 100, ready: [0, 2, 5], ..counts };
+    assert_eq!(next_step(&crowded, false), Step::Run(Pick { list: 2, resume: true, count: 5 }));
 }
 
 #[test]
 fn a_partial_batch_waits_for_whatever_could_fill_it() {
     let counts = Warp { unstarted: [3, 20, 0], is_leaf: [false, true, true], ..Warp::default() };
-    assert_eq!(step(counts.clone()), starts(0, 3), "a path that spawns may fill the others");
+    assert_eq!(step(counts.clone()), starts(0, 3), "a list that spawns may fill the others");
     assert_eq!(step(Warp { packets: 1, ..counts.clone() }), Step::Refill);
     assert_eq!(step(Warp { packets: 1, detached: 1, ..counts.clone() }), Step::Adopt);
     assert_eq!(step(Warp { detached: 1, ranges: [5].into(), ..counts.clone() }), Step::Expand);
@@ -180,10 +190,7 @@ fn walks_that_have_not_started_go_to_a_worker_each() {
 fn one_warp_task_is_a_full_batch_and_others_go_to_a_worker_each() {
     let counts = Warp { unstarted: [20, 3, 0], is_by_warp: [false, true, false], ..Warp::default() };
     assert_eq!(step(counts.clone()), starts(1, 1));
-    assert_eq!(
-        step(Warp { ready: [0, 40, 0], ..counts.clone() }),
-        Step::Run(Batch { path: 1, resume: true, count: 1 })
-    );
+    assert_eq!(step(Warp { ready: [0, 40, 0], ..counts.clone() }), Step::Run(Pick { list: 1, resume: true, count: 1 }));
     let wanted = Warp { wanted: 9, ..counts };
     assert!(!is_clear(&wanted));
     assert_eq!(step(wanted), gift(Stack(1), 1, 2));
@@ -220,17 +227,17 @@ fn the_timer_tells_long_batches_from_short_across_a_wrap() {
 }
 
 /// Counts that a tier can have, many of them zero or at a limit.
-fn any_counts<const BATCH: u32>(random: &mut fastrand::Rng) -> Made<BATCH> {
+fn any_counts<const BATCH: u32, const PATHS: u32>(random: &mut fastrand::Rng) -> Made<BATCH, PATHS> {
     let mut up_to = |most: u32| [0, 0, random.u32(0..=most.min(BATCH)), random.u32(0..=most), most][random.usize(0..5)];
-    let Capacity { tasks, frames, ranges } = Made::<BATCH>::default().capacity();
-    let ready = [(); PATHS].map(|()| up_to(frames / PATHS as u32));
+    let Capacity { tasks, frames, ranges } = Made::<BATCH, PATHS>::default().capacity();
+    let ready = [(); LISTS].map(|()| up_to(frames / LISTS as u32));
     let ranges = Vec::from_iter((0..up_to(ranges)).map(|_| 1 + up_to(5 * BATCH)));
     Made {
-        unstarted: [(); PATHS].map(|()| up_to(tasks)),
+        unstarted: [(); LISTS].map(|()| up_to(tasks)),
         ready,
-        is_leaf: [(); PATHS].map(|()| up_to(1) == 1),
-        is_walk: [(); PATHS].map(|()| up_to(1) == 1),
-        is_by_warp: [(); PATHS].map(|()| up_to(1) == 1),
+        is_leaf: [(); LISTS].map(|()| up_to(1) == 1),
+        is_walk: [(); LISTS].map(|()| up_to(1) == 1),
+        is_by_warp: [(); LISTS].map(|()| up_to(1) == 1),
         waiting: up_to(frames - ready.iter().sum::<u32>()),
         ranges,
         completions: up_to(2 * BATCH),
@@ -243,7 +250,7 @@ fn any_counts<const BATCH: u32>(random: &mut fastrand::Rng) -> Made<BATCH> {
 }
 
 /// Whether `step` keeps the promises on which the other parts' `unsafe` code relies.
-fn is_safe<const BATCH: u32>(counts: &Made<BATCH>, step: Step) -> bool {
+fn is_safe<const BATCH: u32, const PATHS: u32>(counts: &Made<BATCH, PATHS>, step: Step) -> bool {
     let Capacity { tasks, ranges, .. } = counts.capacity();
     let has_room = counts.unstarted.iter().all(|&len| len + 2 * BATCH <= tasks) && counts.ranges() + BATCH <= ranges;
     let is_roomy = has_room && counts.free_frames() >= BATCH;
@@ -252,12 +259,12 @@ fn is_safe<const BATCH: u32>(counts: &Made<BATCH>, step: Step) -> bool {
         (1..=len.min(32)).contains(&(each * packets)) && each <= BATCH && (packets == 1 || each.is_power_of_two())
     };
     match step {
-        Step::Run(Batch { path, resume: true, count }) => {
-            has_room && (1..=counts.ready(path).min(batch_on(counts, path))).contains(&count)
+        Step::Run(Pick { list, resume: true, count }) => {
+            has_room && (1..=counts.ready(list).min(batch_on(counts, list))).contains(&count)
         }
-        Step::Run(Batch { path, resume: false, count }) => {
+        Step::Run(Pick { list, resume: false, count }) => {
             let are_lists_short = counts.ready.iter().all(|&len| len < BATCH) && counts.completions < BATCH;
-            is_roomy && are_lists_short && (1..=counts.unstarted(path).min(batch_on(counts, path))).contains(&count)
+            is_roomy && are_lists_short && (1..=counts.unstarted(list).min(batch_on(counts, list))).contains(&count)
         }
         Step::Expand | Step::ExpandToGive => is_roomy && counts.ranges() > 0,
         Step::Share(Share::Spill(portion)) => can_take(portion) && portion.packets == 1,
@@ -275,10 +282,10 @@ fn is_safe<const BATCH: u32>(counts: &Made<BATCH>, step: Step) -> bool {
     }
 }
 
-fn every_step_is_safe<const BATCH: u32>() {
+fn every_step_is_safe<const BATCH: u32, const PATHS: u32>() {
     let (mut random, mut kinds) = (fastrand::Rng::with_seed(1), Vec::new());
     for _ in 0..200_000 {
-        let counts = any_counts::<BATCH>(&mut random);
+        let counts = any_counts::<BATCH, PATHS>(&mut random);
         let step = next_step(&counts, random.bool());
         assert!(is_safe(&counts, step), "{step:?} for {counts:?}");
         if !kinds.contains(&core::mem::discriminant(&step)) {
@@ -300,6 +307,7 @@ fn every_step_is_safe<const BATCH: u32>() {
 
 #[test]
 fn no_step_overflows_a_list_or_takes_what_it_lacks() {
-    every_step_is_safe::<32>();
-    every_step_is_safe::<1>();
+    every_step_is_safe::<32, 3>();
+    every_step_is_safe::<32, 100>();
+    every_step_is_safe::<1, 3>();
 }

@@ -26,6 +26,6 @@ pub fn walk_pieces(demand: i32, workers: u32, dice: u32) -> u32 {
 /// memory, or anything that an idle worker could do. The walk's own task is one of those counted.
 #[inline(always)]
 pub fn should_set_aside<C: Counts>(counts: &C, demand: i32) -> bool {
-    let has_other_work = total::<C>(|path| counts.unstarted(path)) > 1 || counts.ranges() > 0 || has_reserves(counts);
+    let has_other_work = total::<C>(|list| counts.unstarted(list)) > 1 || counts.ranges() > 0 || has_reserves(counts);
     counts.completions() > 0 || counts.detached() >= C::SHAPE.batch || demand > 0 && has_other_work
 }

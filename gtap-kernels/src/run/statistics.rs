@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::abi::{Report, word_of, worker};
-use crate::sys::{self, Atomic, Numbers};
+use crate::sys::{self, Atomic, Mask, Numbers};
 
 #[derive(Clone, Copy)]
 pub enum Count {
@@ -54,16 +54,37 @@ impl Statistics {
         context.tasks_for_host().store(self.get(Count::Started));
     }
 
-    /// Adds the counts to the run's report, from one lane. Relaxed: the host reads them after the kernel.
+    /// Adds the counts to the run's report. Relaxed: the host reads them after the kernel.
+    ///
+    /// All workers do this at once, to one cache line. So the `living` lanes share the fields, which makes one access.
     #[inline(always)]
-    pub fn report(self, context: Context, arena_granules: u32, cached_granules: u32) {
-        let report = |at, count| _ = (count > 0).then(|| context.control64(at).add(count));
-        report(word_of!(Report, tasks), self.get(Count::Started));
-        report(word_of!(Report, segments), self.get(Count::Started) + self.get(Count::Resumed));
-        report(word_of!(Report, batches), self.get(Count::Batches));
-        report(word_of!(Report, steals), self.get(Count::Steals));
-        report(word_of!(Report, overflows), self.get(Count::Overflows));
-        report(word_of!(Report, arenas_used), arena_granules.into());
-        report(word_of!(Report, free_granules), cached_granules.into());
+    pub fn report(self, context: Context, living: Mask, arena_granules: u32, cached_granules: u32) {
+        const FIELDS: u32 = Count::Overflows as u32 + 3;
+        const {
+            let first = word_of!(Report, tasks);
+            assert!(word_of!(Report, segments) == first + 2 * Count::Resumed as u32);
+            assert!(word_of!(Report, batches) == first + 2 * Count::Batches as u32);
+            assert!(word_of!(Report, steals) == first + 2 * Count::Steals as u32);
+            assert!(word_of!(Report, overflows) == first + 2 * Count::Overflows as u32);
+            assert!(word_of!(Report, arenas_used) == first + 2 * (FIELDS - 2));
+        }
+        sys::among(living, |lane| {
+            let mut field = lane.rank(living);
+            while field < FIELDS {
+                sys::rolled();
+                // The report has the counts in their order, but for segments in place of resumes.
+                let (at, own) =
+                    (word_of!(Report, tasks) + 2 * field, self.0.get64(2 * field.min(Count::Overflows as u32)));
+                let (at, count) = match FIELDS - field {
+                    1 => (word_of!(Report, free_granules), cached_granules.into()),
+                    2 => (at, arena_granules.into()),
+                    _ => (at, own + if field == Count::Resumed as u32 { self.get(Count::Started) } else { 0 }),
+                };
+                if count > 0 {
+                    context.control64(at).add(count);
+                }
+                field += living.count_ones();
+            }
+        });
     }
 }

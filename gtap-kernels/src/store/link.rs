@@ -145,7 +145,7 @@ impl<P: Tasks> LinkWords<P> {
     }
 }
 
-/// `len` entries of the tier, `stride` words apart, each of which starts with a [`Parent`].
+/// `len` entries of the tier, `stride` words apart. But for a ready list's, each starts with a [`Parent`].
 #[derive(Clone, Copy)]
 pub(super) struct Entries {
     oldest: Local,

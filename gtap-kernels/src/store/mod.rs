@@ -8,6 +8,7 @@ mod backlog;
 mod completions;
 pub mod cut;
 mod frames;
+mod gather;
 mod lengths;
 mod link;
 pub mod packet;

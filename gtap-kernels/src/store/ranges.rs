@@ -7,7 +7,7 @@ use crate::abi::worker::saved;
 use crate::abi::{LANES, RANGE_WORDS};
 use crate::run::WorkerWords;
 use crate::sys::{self, Address, Lane, Local, Mask, Number, Numbers, PerLane, Subset, invariant};
-use crate::task::{Form, List, Tasks};
+use crate::task::{Form, Tasks};
 
 /// Children `next..end` of `parent`, which `block` holds as `form` says.
 #[derive(Clone, Copy)]
@@ -26,7 +26,8 @@ impl Range {
     /// The children that fill a batch, as far as the range shows.
     #[inline(always)]
     pub(super) fn batch<P: Tasks>(self) -> u32 {
-        if P::SHAPE.has_warps() && self.form.loop_path().is_some_and(P::List::is_by_warp) { 1 } else { P::SHAPE.batch }
+        let is_by_warp = |path| P::LISTS.is_joint(P::LISTS.of(path));
+        if P::SHAPE.has_warps() && self.form.loop_path().is_some_and(is_by_warp) { 1 } else { P::SHAPE.batch }
     }
 
     #[inline(always)]

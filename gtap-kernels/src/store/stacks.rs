@@ -1,29 +1,30 @@
 //! A worker's unstarted tasks.
 
-use super::lengths::{Lengths, by_path, known};
+use super::lengths::{Lengths, by_list, known};
 use super::link::{Entries, Link, LinkWords};
 use crate::abi::worker::saved;
 use crate::run::WorkerWords;
 use crate::sys::{self, Address, Lane, Local, Mask, Number, PerLane, Subset, Words, invariant};
-use crate::task::{List, MAX_WIDTH, Tasks, Value};
+use crate::task::{MAX_WIDTH, Tasks, Value};
 
-/// A stack of unstarted tasks for each path, newest last.
+/// A stack of unstarted tasks for each list, newest last.
 ///
 /// No stack is longer than the capacity. Each entry holds a link, by which its parent counts it, and then
-/// the arguments of its path's function.
+/// the arguments of its path's function. On a shared stack its last word is its path.
 pub struct Stacks<P> {
     first: Local,
     capacity: u32,
     lengths: Lengths<P>,
-    /// The paths, modulo 32, whose last batch of starts had no children.
-    leaf_paths: u32,
+    /// The lists, modulo 32, whose last batch of starts had no children.
+    leaf_lists: u32,
 }
 
 /// A task on its way to a stack.
 pub struct NewTask<'a> {
     pub link: Link,
+    pub path: u32,
     pub arguments: &'a Value,
-    /// The words that the task's path has for arguments.
+    /// The words of those to keep: all of them, and no more than the path's stack has room for.
     pub words: u32,
 }
 
@@ -39,11 +40,11 @@ pub fn each_child(width: u32, mut f: impl FnMut(usize)) {
 
 impl<P: Tasks> Stacks<P> {
     /// # Safety
-    /// The worker's layout has room for `capacity` tasks on each path from `first` on, and their lengths at `lengths`.
+    /// The worker's layout has room for `capacity` tasks on each stack from `first` on, and their lengths at `lengths`.
     #[inline(always)]
     pub(super) unsafe fn new(first: Local, capacity: u32, lengths: Local) -> Self {
         // SAFETY: the layout's lengths start as zero.
-        Self { first, capacity, lengths: unsafe { Lengths::new(lengths) }, leaf_paths: 0 }
+        Self { first, capacity, lengths: unsafe { Lengths::new(lengths) }, leaf_lists: 0 }
     }
 
     #[inline(always)]
@@ -54,8 +55,8 @@ impl<P: Tasks> Stacks<P> {
     #[inline(always)]
     pub(super) fn registers(&mut self, words: WorkerWords, mut f: impl FnMut(&mut u32, Number)) {
         self.lengths.registers(&mut f);
-        if P::SHAPE.paths > 1 {
-            f(&mut self.leaf_paths, words.at(saved::LEAF_PATHS));
+        if P::SHAPE.lists > 1 {
+            f(&mut self.leaf_lists, words.at(saved::LEAF_LISTS));
         }
     }
 
@@ -64,10 +65,10 @@ impl<P: Tasks> Stacks<P> {
         self.capacity
     }
 
-    /// The length of one stack, for a `path` that the compiler knows.
+    /// The length of one stack, for a `list` that the compiler knows.
     #[inline(always)]
-    pub fn len_of(&self, path: u32) -> u32 {
-        self.lengths.of(path)
+    pub fn len_of(&self, list: u32) -> u32 {
+        self.lengths.of(list)
     }
 
     #[inline(always)]
@@ -75,76 +76,89 @@ impl<P: Tasks> Stacks<P> {
         self.lengths.total()
     }
 
-    /// Whether a batch from `path` is likely to have children.
+    /// Whether a batch from `list` is likely to have children.
     #[inline(always)]
-    pub fn spawns(&self, path: u32) -> bool {
-        P::SHAPE.paths == 1 || self.leaf_paths >> (path % 32) & 1 == 0
+    pub fn spawns(&self, list: u32) -> bool {
+        P::SHAPE.lists == 1 || self.leaf_lists >> (list % 32) & 1 == 0
     }
 
     #[inline(always)]
-    pub fn note_spawned(&mut self, path: u32, any: bool) {
-        if P::SHAPE.paths > 1 {
-            self.leaf_paths = self.leaf_paths & !(1 << (path % 32)) | u32::from(!any) << (path % 32);
+    pub fn note_spawned(&mut self, list: u32, any: bool) {
+        if P::SHAPE.lists > 1 {
+            self.leaf_lists = self.leaf_lists & !(1 << (list % 32)) | u32::from(!any) << (list % 32);
         }
     }
 
     #[inline(always)]
-    fn address(&self, path: u32, index: u32) -> Local {
-        let (words, before) = P::List::arguments(path);
-        let first = self.capacity * (known::<P>(path) * P::SHAPE.link_words + before);
+    fn address(&self, list: u32, index: u32) -> Local {
+        let (words, before) = P::LISTS.entry(list);
+        let first = self.capacity * (known::<P>(list) * P::SHAPE.link_words + before);
         self.first.at(first + index * (P::SHAPE.link_words + words))
     }
 
+    /// The link, the first `words` of the arguments, and on a shared stack the path, of an entry.
+    ///
     /// # Safety
-    /// The program has that path, whose entries have `words` of arguments, and `index` is below the capacity.
+    /// The program has that list, whose entries have room for those words, and `index` is below the capacity.
     #[inline(always)]
-    unsafe fn entry(&self, path: u32, index: u32, words: u32) -> (LinkWords<P>, Words) {
-        invariant!(path < P::SHAPE.paths && index < self.capacity, "path {path} has no room for task {index}");
-        invariant!(words == P::List::arguments(path).0, "path {path} has other arguments");
-        let entry = self.address(path, index);
-        // SAFETY: the entry is inside its stack, and is a link followed by that many words.
-        unsafe { (LinkWords::new(entry), Words::new(entry.at(P::SHAPE.link_words), words)) }
+    unsafe fn entry(&self, list: u32, index: u32, words: u32) -> (LinkWords<P>, Words, Option<Number>) {
+        let (is_shared, room) = (P::LISTS.is_shared(list), P::LISTS.entry(list).0);
+        invariant!(list < P::SHAPE.lists && index < self.capacity, "stack {list} has no room for task {index}");
+        invariant!(words + u32::from(is_shared) <= room, "stack {list} has smaller arguments");
+        let entry = self.address(list, index);
+        let arguments = entry.at(P::SHAPE.link_words);
+        // SAFETY: the entry is inside its stack, and is a link followed by `room` words.
+        unsafe {
+            (
+                LinkWords::new(entry),
+                Words::new(arguments, words),
+                is_shared.then(|| Number::new(arguments.at(room - 1))),
+            )
+        }
     }
 
     /// # Safety
-    /// As for [`entry`](Self::entry).
+    /// As for [`entry`](Self::entry), and it is the list of the task's path.
     #[inline(always)]
-    unsafe fn write(&self, path: u32, index: u32, task: NewTask<'_>) {
-        // SAFETY: the place is free and in its stack, and a `NewTask` has its path's number of words.
-        let (link, arguments) = unsafe { self.entry(path, index, task.words) };
+    unsafe fn write(&self, list: u32, index: u32, task: NewTask<'_>) {
+        // SAFETY: the place is free and in its stack, and a `NewTask` has no more words than that has room for.
+        let (link, arguments, path) = unsafe { self.entry(list, index, task.words) };
         link.set(task.link);
         task.arguments.store_up_to(P::SHAPE.argument_words, arguments);
+        if let Some(path) = path {
+            path.set(task.path);
+        }
     }
 
     /// # Safety
-    /// The program has that path.
+    /// The program has that list.
     #[inline(always)]
-    pub(super) unsafe fn entries(&self, path: u32) -> Entries {
-        let stride = P::SHAPE.link_words + P::List::arguments(path).0;
-        // SAFETY: the path exists, and its stack holds that many complete entries.
-        unsafe { Entries::new(self.address(path, 0), stride, self.lengths.get(path)) }
+    pub(super) unsafe fn entries(&self, list: u32) -> Entries {
+        let stride = P::SHAPE.link_words + P::LISTS.entry(list).0;
+        // SAFETY: the list exists, and its stack holds that many complete entries.
+        unsafe { Entries::new(self.address(list, 0), stride, self.lengths.get(list)) }
     }
 
     /// # Safety
-    /// The program has that path, and the first `len` entries of its stack are complete.
+    /// The program has that list, and the first `len` entries of its stack are complete.
     #[inline(always)]
-    pub(super) unsafe fn set_len(&mut self, path: u32, len: u32) {
-        invariant!(len <= self.capacity, "path {path} has no room for {len} tasks");
-        // SAFETY: the path exists.
-        unsafe { self.lengths.set(path, len) };
+    pub(super) unsafe fn set_len(&mut self, list: u32, len: u32) {
+        invariant!(len <= self.capacity, "stack {list} has no room for {len} tasks");
+        // SAFETY: the list exists.
+        unsafe { self.lengths.set(list, len) };
     }
 
     /// Removes the newest `count` tasks of `path`, and gives the index of the first. They can be
     /// [read](Self::read) until the next push.
     ///
     /// # Safety
-    /// The path has that many.
+    /// The newest of its stack are that many on this path.
     #[inline(always)]
     pub unsafe fn pop(&mut self, path: u32, count: u32) -> u32 {
         // SAFETY: a path with tasks exists, and those that stay are untouched.
         unsafe {
-            let first = self.lengths.get(path) - count;
-            self.set_len(path, first);
+            let first = self.lengths.get(P::LISTS.of(path)) - count;
+            self.set_len(P::LISTS.of(path), first);
             first
         }
     }
@@ -154,7 +168,8 @@ impl<P: Tasks> Stacks<P> {
     #[inline(always)]
     pub unsafe fn read(&self, path: u32, index: u32, words: u32) -> (Link, Words) {
         // SAFETY: the entry was in its stack, and nothing has been written over it.
-        let (link, arguments) = unsafe { self.entry(path, index, words) };
+        let (link, arguments, own) = unsafe { self.entry(P::LISTS.of(path), index, words) };
+        invariant!(own.is_none_or(|own| own.get() == path), "a task starts on another path");
         (link.get(), arguments)
     }
 
@@ -165,8 +180,7 @@ impl<P: Tasks> Stacks<P> {
     #[inline(always)]
     pub unsafe fn newest(&self, path: u32, words: u32) -> (Link, Words) {
         // SAFETY: the path exists, and that is the last of its entries.
-        let (link, arguments) = unsafe { self.entry(path, self.lengths.get(path) - 1, words) };
-        (link.get(), arguments)
+        unsafe { self.read(path, self.lengths.get(P::LISTS.of(path)) - 1, words) }
     }
 
     /// Pushes one task on an empty stack. On one lane, `task` fills in its arguments, and gives its link.
@@ -177,11 +191,17 @@ impl<P: Tasks> Stacks<P> {
     pub unsafe fn push_only(&mut self, path: u32, words: u32, task: impl Fn(&mut Value) -> Link) {
         // SAFETY: every stack has room for one, and it is written before it is counted.
         unsafe {
-            sys::first(1, |_| {
-                let mut arguments = Value::EMPTY;
-                self.write(path, 0, NewTask { link: task(&mut arguments), arguments: &arguments, words });
-            });
-            self.set_len(path, 1);
+            // As a call, it would put the whole worker in local memory.
+            sys::first(
+                1,
+                #[inline(always)]
+                |_| {
+                    let mut arguments = Value::EMPTY;
+                    let link = task(&mut arguments);
+                    self.write(P::LISTS.of(path), 0, NewTask { link, path, arguments: &arguments, words });
+                },
+            );
+            self.set_len(P::LISTS.of(path), 1);
         }
         sys::sync();
     }
@@ -195,14 +215,14 @@ impl<P: Tasks> Stacks<P> {
     /// Each lane's path exists and has room, and each task's parent counts it.
     #[inline(always)]
     pub unsafe fn push(&mut self, lanes: Mask, paths: &PerLane<u32>, mut task: impl FnMut(Lane, &mut Value) -> Link) {
-        let mut indices = PerLane::new(|_| 0);
-        by_path::<P>(Subset::of(lanes), paths, |path, lanes| {
+        let (mut indices, lists) = (PerLane::new(|_| 0), PerLane::new(|lane| P::LISTS.of(paths[lane])));
+        by_list::<P>(Subset::of(lanes), &lists, |list, lanes| {
             let mask = lanes.mask();
-            // SAFETY: the path exists and has room. Nothing reads the new entries before they are written below.
+            // SAFETY: the stack exists and has room. Nothing reads the new entries before they are written below.
             unsafe {
-                let len = self.lengths.get(path) + mask.count_ones();
+                let len = self.lengths.get(list) + mask.count_ones();
                 lanes.ranked(mask, |lane, rank| indices[lane] = len - 1 - rank);
-                self.set_len(path, len);
+                self.set_len(list, len);
             }
         });
         sys::among(
@@ -210,9 +230,10 @@ impl<P: Tasks> Stacks<P> {
             #[inline(always)]
             |lane| {
                 let mut arguments = Value::EMPTY;
-                let (link, words) = (task(lane, &mut arguments), P::List::arguments(paths[lane]).0);
-                // SAFETY: the index is one of those just added to the lane's path.
-                unsafe { self.write(paths[lane], indices[lane], NewTask { link, arguments: &arguments, words }) };
+                let (link, path) = (task(lane, &mut arguments), paths[lane]);
+                let task = NewTask { link, path, arguments: &arguments, words: P::LISTS.argument_words(path) };
+                // SAFETY: the index is one of those just added to the lane's stack.
+                unsafe { self.write(lists[lane], indices[lane], task) };
             },
         );
         sys::sync();
@@ -258,10 +279,10 @@ impl<P: Tasks> Stacks<P> {
 
     /// As [`push_siblings`](Self::push_siblings), for children of any paths, in order, and says how many there were.
     ///
-    /// `left` has a byte for each of a lane's children: its path plus one, or zero if it does not exist.
+    /// `left` has a byte for each of a lane's children: its list plus one, or zero if it does not exist.
     ///
     /// # Safety
-    /// Those paths exist and have room, and each child's parent counts it.
+    /// Those lists exist and have room, and each child's parent counts it.
     #[inline(always)]
     pub unsafe fn push_mixed_siblings<'a>(
         &mut self,
@@ -271,8 +292,8 @@ impl<P: Tasks> Stacks<P> {
     ) -> u32 {
         let mut pushed = 0;
         while let pushing @ 1.. = sys::ballot(|lane| left[lane] != 0) {
-            let paths = left.on(pushing.trailing_zeros());
-            let code = paths >> (paths.trailing_zeros() & 24) & 0xff;
+            let lists = left.on(pushing.trailing_zeros());
+            let code = lists >> (lists.trailing_zeros() & 24) & 0xff;
             let (mut offsets, mut total) = (PerLane::new(|_| 0), 0);
             each_child(
                 width,
@@ -283,7 +304,7 @@ impl<P: Tasks> Stacks<P> {
                     total += these.count_ones();
                 },
             );
-            // SAFETY: the code is that of some lane's child, whose path exists.
+            // SAFETY: the code is that of some lane's child, whose list exists.
             let len = unsafe { self.lengths.get(code - 1) };
             sys::each(
                 #[inline(always)]
@@ -294,7 +315,7 @@ impl<P: Tasks> Stacks<P> {
                         |index| {
                             if lanes.has(lane) && left[lane] >> (8 * index) & 0xff == code {
                                 offsets[lane] -= 1;
-                                // SAFETY: the path has room, and the offsets give each child a place of its own.
+                                // SAFETY: the list has room, and the offsets give each child a place of its own.
                                 unsafe { self.write(code - 1, len + offsets[lane], child(lane, index)) };
                                 left[lane] &= !(0xff << (8 * index));
                             }

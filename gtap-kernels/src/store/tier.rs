@@ -2,14 +2,15 @@
 
 use super::completions::Completions;
 use super::frames::{Frames, Moving};
-use super::link::Entries;
+use super::gather::gather;
+use super::link::{Entries, Slot};
 use super::pinned::PinnedBlocks;
 use super::ranges::Ranges;
 use super::stacks::Stacks;
 use crate::abi::{Layout, Settings};
 use crate::run::{self, Context, Ended, WorkerWords};
 use crate::sys::{self, Address, Local, Number};
-use crate::task::{Stack, Tasks};
+use crate::task::{Batch, Pick, Stack, Tasks};
 
 /// Nearly every task starts and ends here, in shared memory, with no device-wide atomic.
 pub struct Tier<P> {
@@ -85,6 +86,32 @@ impl<P: Tasks> Tier<P> {
         self.frames.capacity() - self.frames.free() + self.stacks.total()
     }
 
+    /// Makes the newest entries of a list a batch on one path.
+    ///
+    /// # Safety
+    /// The list has the entries that were picked, of which there is at least one.
+    #[inline(always)]
+    pub unsafe fn gather(&mut self, Pick { list, resume, count }: Pick) -> Batch {
+        if !P::LISTS.is_shared(list) {
+            return Batch { path: P::LISTS.first_path(list), resume, count };
+        }
+        // SAFETY: the list exists and has that many. A ready list's entry is the slot of a frame in use, and that of a
+        // shared stack ends with its path. No index of either is kept between steps.
+        let (path, count) = unsafe {
+            let entries = if resume { self.frames.ready_entries(list) } else { self.stacks.entries(list) };
+            gather(
+                entries,
+                if P::SHAPE.batch == 1 { 1 } else { count },
+                #[inline(always)]
+                |entry| {
+                    let last = Number::new(entry.at(entries.stride() - 1)).get();
+                    if resume { self.frames.path_of(Slot(last)) } else { last }
+                },
+            )
+        };
+        Batch { path, resume, count }
+    }
+
     #[inline(always)]
     fn is_ranges(stack: Stack) -> bool {
         P::SHAPE.ranges != 0 && stack == Stack::RANGES
@@ -94,7 +121,7 @@ impl<P: Tasks> Tier<P> {
     /// The program has that stack.
     #[inline(always)]
     pub(super) unsafe fn entries(&self, stack: Stack) -> Entries {
-        // SAFETY: any other stack is a path's.
+        // SAFETY: any other stack is one of tasks.
         if Self::is_ranges(stack) { self.ranges.entries() } else { unsafe { self.stacks.entries(stack.0) } }
     }
 
@@ -102,7 +129,7 @@ impl<P: Tasks> Tier<P> {
     /// The program has that stack, and its first `len` entries are complete.
     #[inline(always)]
     pub(super) unsafe fn set_len(&mut self, stack: Stack, len: u32) {
-        // SAFETY: both lists ask only that the entries be complete, and any other stack is a path's.
+        // SAFETY: both lists ask only that the entries be complete, and any other stack is one of tasks.
         unsafe { if Self::is_ranges(stack) { self.ranges.set_len(len) } else { self.stacks.set_len(stack.0, len) } }
     }
 
@@ -127,12 +154,12 @@ impl<P: Tasks> Tier<P> {
         }
         moving.allocate(context)?;
         moving.redirect(moving.frames_links());
-        let mut path = 0;
-        while path < P::SHAPE.paths {
+        let mut list = 0;
+        while list < P::SHAPE.lists {
             sys::rolled();
-            // SAFETY: the loop covers only the program's paths.
-            moving.redirect(unsafe { self.stacks.entries(path) });
-            path += 1;
+            // SAFETY: the loop covers only the program's lists.
+            moving.redirect(unsafe { self.stacks.entries(list) });
+            list += 1;
         }
         if P::SHAPE.ranges != 0 {
             moving.redirect(self.ranges.entries());
@@ -146,11 +173,11 @@ impl<P: Tasks> Tier<P> {
     /// Asserts all that the lists keep true between steps. It reads the whole tier.
     #[cfg(not(target_os = "cuda"))]
     pub fn check(&self) {
-        let ready = (0..P::SHAPE.paths).map(|path| self.frames.ready_on(path)).sum::<u32>();
+        let ready = (0..P::SHAPE.lists).map(|list| self.frames.ready_on(list)).sum::<u32>();
         assert!(ready + self.completions.len() <= P::SHAPE.most_ready(), "too many frames are ready, or about to be");
-        let tasks = (0..P::SHAPE.paths).flat_map(|path| {
-            // SAFETY: the loop covers only the program's paths.
-            let entries = unsafe { self.stacks.entries(path) };
+        let tasks = (0..P::SHAPE.lists).flat_map(|list| {
+            // SAFETY: the loop covers only the program's lists.
+            let entries = unsafe { self.stacks.entries(list) };
             (0..entries.len()).map(move |index| (entries.parent(index), 1))
         });
         let ranges = (0..self.ranges.len()).map(|index| {

@@ -128,9 +128,18 @@ pub unsafe trait Function: Send + Sized {
     /// Whether it is a [`Helper`](super::Helper).
     #[doc(hidden)]
     const HELPS: bool = false;
+    /// Whether any of its steps works in the warp's scratch.
+    #[doc(hidden)]
+    const STAGES: bool = false;
+    /// False if its source shows no way to have several children at once, other than tiles. It is only a hint.
+    #[doc(hidden)]
+    const FANS_OUT: bool = true;
     /// Whether it is a `#[walk(resumable)]`.
     #[doc(hidden)]
     const RESUMABLE: bool = false;
+    /// Whether it is the library's task that awaits a loop for the host.
+    #[doc(hidden)]
+    const IS_ROOT_LOOP: bool = false;
 
     /// Calls `visitor`, if it is a walk.
     #[doc(hidden)]

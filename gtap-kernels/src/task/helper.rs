@@ -41,6 +41,8 @@ unsafe impl<T: Function> Function for Helper<T> {
     const LOOPED: bool = true;
     const BY_WARP: bool = true;
     const HELPS: bool = true;
+    const STAGES: bool = T::STAGES;
+    const FANS_OUT: bool = false;
 
     #[inline(always)]
     unsafe fn help<P: Tasks>(tile: Tile) -> Result<(), Ended> {

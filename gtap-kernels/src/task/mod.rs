@@ -12,11 +12,14 @@ mod guarded;
 mod helper;
 #[cfg(feature = "profiling")]
 mod lane_clock;
+mod list;
 mod plain;
 mod port;
 mod program;
+mod sharing;
 mod state;
 mod storage;
+mod summary;
 mod value;
 mod wait;
 mod walk;
@@ -33,9 +36,10 @@ pub use function::{
 };
 pub use guarded::Guarded;
 pub use helper::{Helper, Tile};
+pub use list::{Both, List, Place, Survey, Visitor};
 pub use plain::Plain;
 pub use port::{Cell, Landing, Lap, Port, Suspend};
-pub use program::{List, Listing, Place, Tasks, Visitor, look_up_path, path_of, shape_of, tag_of};
+pub use program::{Listing, Tasks, look_up_path, path_of, shape_of, tag_of};
 pub use state::{MAX_CHILDREN, MAX_WIDTH, Pace, Request, State, Waiting};
 pub use storage::Storage;
 #[cfg(feature = "profiling")]
@@ -43,7 +47,7 @@ pub use storage::future_layout;
 pub use value::{Value, words_of};
 pub use wait::Wait;
 pub use walk::{Entry, Unstarted, Visit, Walk, WalkVisitor, walk_words};
-pub use work::{Batch, Portion, Stack};
+pub use work::{Batch, Pick, Portion, Stack};
 
 pub(crate) mod sealed {
     pub trait Sealed {}

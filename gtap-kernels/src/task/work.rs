@@ -1,6 +1,6 @@
 //! Names for amounts of work, in which the policy tells the other parts what to do.
 
-use super::program::MAX_PATHS;
+use super::sharing::MAX_PATHS;
 
 /// Up to [`Shape::batch`](crate::abi::Shape) segments on one path: all starts, or all resumes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,7 +10,15 @@ pub struct Batch {
     pub count: u32,
 }
 
-/// One of a worker's stacks: the unstarted tasks of a path, or the ranges.
+/// The policy's choice of a batch: the newest entry of a list, and others on its path, up to `count` in all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pick {
+    pub list: u32,
+    pub resume: bool,
+    pub count: u32,
+}
+
+/// One of a worker's stacks: the unstarted tasks of a list, or the ranges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stack(pub u32);
 

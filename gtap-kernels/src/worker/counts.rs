@@ -6,15 +6,15 @@ use crate::exec::Runner;
 use crate::policy::Counts;
 use crate::run::setting;
 use crate::store::Backlog;
-use crate::task::{Detached, List, Tasks};
+use crate::task::{Detached, Tasks};
 
 pub struct PartCounts<'a, P>(pub &'a Runner<P>, pub &'a Demand);
 
 /// Defines methods that only read a count.
 macro_rules! counts {
-    ($($name:ident($this:ident $(, $path:ident)?) -> $type:ty = $value:expr;)*) => {$(
+    ($($name:ident($this:ident $(, $list:ident)?) -> $type:ty = $value:expr;)*) => {$(
         #[inline(always)]
-        fn $name(&$this $(, $path: u32)?) -> $type {
+        fn $name(&$this $(, $list: u32)?) -> $type {
             $value
         }
     )*};
@@ -30,11 +30,11 @@ impl<P: Tasks> Counts for PartCounts<'_, P> {
     }
 
     counts! {
-        unstarted(self, path) -> u32 = self.0.tier.stacks.len_of(path);
-        ready(self, path) -> u32 = self.0.tier.frames.ready_on(path);
-        spawns(self, path) -> bool = self.0.tier.stacks.spawns(path);
-        is_walk(self, path) -> bool = P::SHAPE.walk_words > 0 && P::List::is_walk(path);
-        is_by_warp(self, path) -> bool = P::SHAPE.has_warps() && P::List::is_by_warp(path);
+        unstarted(self, list) -> u32 = self.0.tier.stacks.len_of(list);
+        ready(self, list) -> u32 = self.0.tier.frames.ready_on(list);
+        spawns(self, list) -> bool = self.0.tier.stacks.spawns(list);
+        is_walk(self, list) -> bool = P::SHAPE.walk_words > 0 && P::LISTS.is_walk(list);
+        is_by_warp(self, list) -> bool = P::SHAPE.has_warps() && P::LISTS.is_joint(list);
         free_frames(self) -> u32 = self.0.tier.frames.free();
         ranges(self) -> u32 = self.0.tier.ranges.len();
         oldest_range_batches(self) -> u32 = self.0.tier.ranges.oldest_batches();

@@ -22,10 +22,10 @@ use crate::pool;
 use crate::run::{self, Context, Ended, Statistics, Tally, fault};
 use crate::store::{self, Backlog, End, Stacks, Tier};
 use crate::sys::{self, Number};
-use crate::task::{Batch, Tasks};
+use crate::task::{Pick, Tasks};
 
 /// What the slow path gives when ranges are to be expanded before the next batch.
-const NO_BATCH: Batch = Batch { path: 0, resume: false, count: 0 };
+const NO_BATCH: Pick = Pick { list: 0, resume: false, count: 0 };
 
 pub struct Worker<P> {
     runner: Runner<P>,
@@ -47,7 +47,7 @@ fn now() -> u32 {
 /// # Safety
 /// The warp's worker runs `P`, has just been saved, and is restored before it is used again.
 #[inline]
-unsafe fn slow_path<P: Tasks>() -> Result<Batch, Ended> {
+unsafe fn slow_path<P: Tasks>() -> Result<Pick, Ended> {
     // SAFETY: the worker has just been saved, and its other copy is not used meanwhile.
     let mut worker = unsafe { Worker::<P>::restore() };
     let batch = worker.prepare_batch();
@@ -128,14 +128,15 @@ impl<P: Tasks> Worker<P> {
             }
             // SAFETY: the policy chose the batch from the tier's counts, which have not changed since.
             unsafe {
-                if self.counts().is_walk(batch.path) { walk::run(self, batch.path) } else { self.runner.run(batch) }?;
+                let (is_walk, batch) = (self.counts().is_walk(batch.list), self.runner.tier.gather(batch));
+                if is_walk { walk::run(self, batch.path) } else { self.runner.run(batch) }?;
             }
         }
     }
 
     /// Takes steps until one is a batch. Each step has one call site, to be inlined at.
     #[inline(always)]
-    fn prepare_batch(&mut self) -> Result<Batch, Ended> {
+    fn prepare_batch(&mut self) -> Result<Pick, Ended> {
         let mut just_checked = self.full_check()?;
         loop {
             self.check_invariants();
@@ -317,9 +318,7 @@ impl<P: Tasks> Worker<P> {
         statistics.add_tally(tally);
         tier.pinned.write_off();
         sys::sync();
-        sys::among(living & living.wrapping_neg(), |_| {
-            statistics.report(*context, pool::arena_used(*context), pool::cached(*context))
-        });
+        statistics.report(*context, living, pool::arena_used(*context), pool::cached(*context));
         #[cfg(feature = "profiling")]
         exec::span::finish::<P>(*context);
         recorder.finish(*context, living);

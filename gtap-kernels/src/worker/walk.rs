@@ -37,7 +37,12 @@ struct Dispatch<'a, P> {
 
 impl<P: Tasks> Visitor for Dispatch<'_, P> {
     #[inline(always)]
-    fn wants<T: Function<Output: 'static>>(&mut self, place: Place) -> bool {
+    fn is_before(&self, place: Place) -> bool {
+        self.path < place.first_path
+    }
+
+    #[inline(always)]
+    fn wants<T: Function>(&self, place: Place) -> bool {
         T::WALK_WORDS > 0 && self.path == place.first_path
     }
 

@@ -73,6 +73,7 @@ impl Runtime {
     /// Runs `root` and every task that comes of it, and gives its result.
     ///
     /// A `#[walk(resumable)]` runs as a series of launches, each as long as [`Config::slice`].
+    /// A loop becomes a root with [`into_root`](gtap_kernels::Taskwait::into_root).
     ///
     /// # Errors
     /// If a task faults, task memory runs out, or the run is cancelled or times out. Buffers then

@@ -98,6 +98,15 @@ impl Started {
     }
 }
 
+/// The error for a root that the program lacks.
+fn unlisted<T: Task>() -> Error {
+    let task = function_name(type_name::<T::Name>());
+    match task.rsplit_once("::") {
+        Some((body, _)) if T::IS_ROOT_LOOP => Error::UnlistedLoop { body: body.to_owned() },
+        _ => Error::UnlistedRoot { task },
+    }
+}
+
 impl Engine {
     pub fn new(program: Program, config: &Config) -> Result<Self> {
         let program = program.parts;
@@ -168,7 +177,7 @@ impl Engine {
             );
         }
         let root = self.functions.iter().position(|function| function.id == TypeId::of::<T::Name>());
-        let root = root.ok_or_else(|| Error::UnlistedRoot { task: function_name(type_name::<T::Name>()) })? as u32;
+        let root = root.ok_or_else(unlisted::<T>)? as u32;
         let mut launch = Launch { settings: Settings { root, ..self.settings_in(pool)? }, ..Launch::zeroed() };
         let task = task_of(call);
         let buffers = encode(&task, &mut launch.arguments)?;

@@ -19,6 +19,9 @@ const ARENAS_SHARE: u32 = 16;
 /// two to this power batches.
 pub const FULL_DEPTH: u32 = 14;
 
+/// The same for a program of warp tasks or steps that has no `join`.
+const NO_JOIN_DEPTH: u32 = 3;
+
 /// A tier shallower than this spills often. It then has fewer ranges, which are cheaper to spill than frames.
 const SHORT_OF_ROOM: u32 = 10;
 
@@ -116,10 +119,15 @@ pub fn capacity(config: &Config, shape: &Shape, depth: u32) -> Capacity {
     } else if shape.walk_words > 0 && shape.future_words == 0 {
         // Nothing waits, and the room is better spent on more warps.
         shape.least_capacity()
+    } else if shape.batch == 1 && shape.has_warps() {
+        // With no join, little waits at once, and the room is better left to the cache.
+        let depth = if shape.width > 1 { depth } else { depth.min(NO_JOIN_DEPTH) };
+        Capacity { tasks: 2 * depth + shape.width, frames: 2 * depth, ranges: 2 * depth }
     } else {
         // Without joins a stack only stages what ranges expand to.
         let tasks = if shape.width > 1 { 32 * (depth + shape.width) - 16 } else { 0 };
-        Capacity { tasks, frames: 32 + 24 * depth, ranges: 32 + if depth < SHORT_OF_ROOM { 12 } else { 16 } * depth }
+        let frames = 32 + if shape.has_many_paths() { 80 } else { 24 } * depth;
+        Capacity { tasks, frames, ranges: 32 + if depth < SHORT_OF_ROOM { 12 } else { 16 } * depth }
     });
     let least = shape.least_capacity();
     Capacity {

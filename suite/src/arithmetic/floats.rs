@@ -9,6 +9,8 @@ macro_rules! family {
 
             use crate::arithmetic::Domain;
 
+            type Libm = libm::Libm<$type>;
+
             pub const DOMAIN: Domain = Domain::$domain;
 
             fn truncated(value: $type) -> Option<i128> {
@@ -37,6 +39,9 @@ macro_rules! family {
                 a.total_cmp(&b), a.partial_cmp(&b), a < b, a <= b, a == b, a != b,
                 a.classify(), a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal(), a.is_subnormal(),
                 a.is_sign_negative(), a.to_bits(),
+
+                // On a GPU each of these is an instruction, in place of the routine.
+                Libm::sqrt(a), Libm::fma(a, b, c), Libm::floor(a), Libm::ceil(a), Libm::trunc(a), Libm::rint(a),
 
                 a as u8, a as u16, a as u32, a as u64, a as u128, a as usize, a as f32,
                 a as i8, a as i16, a as i32, a as i64, a as i128, a as isize, a as f64,

@@ -14,7 +14,7 @@ tests! {
 }
 
 /// Lengths around the edges of a batch, of a row of batches, and of a reduction's levels.
-fn lengths(on: Backend) -> Vec<u32> {
+pub fn lengths(on: Backend) -> Vec<u32> {
     let long: &[u32] = size(on, [&[], &[32_769, 262_147], &[32_769, 262_147, 5_000_011]]);
     [&[0, 1, 2, 31, 32, 33, 96, 97, 1024, 1025, 1543], long].concat()
 }

@@ -194,9 +194,14 @@ fn keys_with_an_order_need_no_closure(on: Backend) -> Result<()> {
 
 fn sums_of_floats_do_not_depend_on_the_schedule(on: Backend) -> Result<()> {
     let values = Vec::from_iter(random_numbers(20_001).into_iter().map(|bits| (bits >> 8) as f32 / 7.0));
-    let configs = [config(Backend::Cpu).workers(1), config(on), config(on).workers(5).tier(0, 0, 0)];
-    let results = configs.map(|config| {
-        let mut runtime = Runtime::new(LOOPS, config)?;
+    let setups = [
+        (LOOPS, config(Backend::Cpu).workers(1)),
+        (LOOPS, config(on)),
+        (LOOPS, config(on).workers(5).tier(0, 0, 0)),
+        (gtap_suite::sharing::ONLY_STEPS, config(on)),
+    ];
+    let results = setups.map(|(program, config)| {
+        let mut runtime = Runtime::new(program, config)?;
         let mut buffer = runtime.upload(&values)?;
         Ok((runtime.run(add_up(buffer.view_mut()))?.unwrap(), buffer.to_vec()?))
     });

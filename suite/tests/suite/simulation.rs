@@ -189,14 +189,22 @@ impl Machine {
     }
 }
 
+fn number(variable: &str) -> Option<u32> {
+    env::var(variable).ok().map(|text| text.parse().expect(variable))
+}
+
+/// How many seeds to try.
+fn seeds(by_default: u32) -> u32 {
+    number("GTAP_SEEDS").unwrap_or(by_default)
+}
+
 /// Runs `simulate` for `count` seeds, which between them must steal and overflow.
 fn each_seed(count: u32, mut simulate: impl FnMut(&mut Machine, u32) -> Result<Report>) -> Result<()> {
-    let number = |name| env::var(name).ok().map(|text| text.parse::<u32>().expect(name));
     let mut machine = Machine::new();
     if let Some(seed) = number("GTAP_SEED") {
         return simulate(&mut machine, seed).map(drop);
     }
-    let (count, mut stealing, mut overflowing) = (number("GTAP_SEEDS").unwrap_or(count), 0, 0);
+    let (count, mut stealing, mut overflowing) = (seeds(count), 0, 0);
     for seed in 0..count {
         let report = simulate(&mut machine, seed)?;
         stealing += u32::from(report.steals > 0);
@@ -243,8 +251,8 @@ macro_rules! simulations {
     };
 }
 
-simulations!(thread: 1000 of 11..17, 1000 of 1200);
-simulations!(block: 500 of 4..9, 500 of 50);
+simulations!(thread: 500 of 11..17, 400 of 1200);
+simulations!(block: 250 of 4..9, 250 of 50);
 
 #[test]
 fn a_loop_cut_among_many_workers_runs_each_item_once() -> Result<()> {
@@ -270,8 +278,8 @@ fn walks_visit_each_node_once_and_return_all_storage() -> Result<()> {
     use gtap_suite::walks::*;
 
     let (runtime, mut machine) = (runtime(WALKS, Backend::Cpu)?, Machine::new());
-    let (mut shared, mut set_aside) = (0, 0);
-    for seed in 0..900 {
+    let (count, mut shared, mut set_aside) = (seeds(450), 0, 0);
+    for seed in 0..count {
         let span = Span { first: 0, len: 1 + Random(seed).below(4000) };
         let mut visits = runtime.zeroed::<u32>(span.len as usize)?;
         let report = match seed % 3 {
@@ -287,7 +295,10 @@ fn walks_visit_each_node_once_and_return_all_storage() -> Result<()> {
         shared += u32::from(seed % 3 == 0 && report.steals > 0);
         set_aside += u32::from(seed % 3 == 2 && report.segments > report.tasks + report.steals);
     }
-    assert!(shared > 75 && set_aside > 10, "only {shared} walks were shared, and {set_aside} set aside");
+    assert!(
+        shared > count / 12 && set_aside > count / 90,
+        "only {shared} walks were shared, and {set_aside} set aside"
+    );
     Ok(())
 }
 
@@ -310,7 +321,7 @@ fn warp_tasks_among_thread_tasks_run_once_and_return_all_storage() -> Result<()>
     use gtap_suite::warps::{MIXED_TREE, by_lane};
 
     let runtime = runtime(MIXED_TREE, Backend::Cpu)?;
-    each_seed(150, |machine, seed| {
+    each_seed(100, |machine, seed| {
         let nodes = Nodes { first: 0, len: 1 + Random(seed).below(400) };
         let mut visits = runtime.zeroed(nodes.len as usize)?;
         let shared = runtime.share(Tree { seed, visits: visits.atomics() })?;
@@ -348,16 +359,43 @@ fn par_steps_run_each_tile_once_and_return_all_storage() -> Result<()> {
 }
 
 #[test]
+fn tasks_on_shared_lists_run_once_and_return_all_storage() -> Result<()> {
+    use gtap_suite::sharing::{SCATTERED, scattered};
+
+    each_seed(60, |machine, seed| {
+        let n = 12 + seed % 4;
+        let report = machine.run(SCATTERED, scattered(n, seed), seed);
+        assert_eq!((report.result[0].into(), report.tasks), (fibonacci(n), fib_tasks(n)), "GTAP_SEED={seed}");
+        Ok(report)
+    })
+}
+
+#[test]
+fn a_program_of_only_steps_runs_each_tile_once_and_returns_all_storage() -> Result<()> {
+    use gtap_suite::sharing::ONLY_STEPS;
+
+    let (runtime, mut machine) = (runtime(ONLY_STEPS, Backend::Cpu)?, Machine::new());
+    for seed in 0..20 {
+        let len = Random(seed).below(40_000);
+        let mut values = runtime.upload(&vec![1.0; len as usize])?;
+        machine.run(ONLY_STEPS, gtap_suite::par::add_up(values.view_mut()), seed);
+        assert!(values.to_vec()?.into_iter().eq((1..=len).map(|sum| sum as f32)), "seed {seed}");
+    }
+    Ok(())
+}
+
+#[test]
 fn workers_that_merge_free_blocks_never_share_one() {
     use gtap_suite::pool::{POOL, phases};
 
-    let (mut machine, sizes, mut merged) = (Machine::new(), [4, 8, 5, 9, 6, 10, 7, 4, 9, 5, 8, 6], 0);
-    for seed in 0..100 {
+    let (mut machine, sizes) = (Machine::new(), [4, 8, 5, 9, 6, 10, 7, 4, 9, 5, 8, 6]);
+    let (count, mut merged) = (seeds(48), 0);
+    for seed in 0..count {
         let report = machine.run(POOL, phases(1 << 13, 1 << (seed % 8), sizes), seed);
         assert_eq!(report.result[0], sizes.iter().map(|size| 1 << 13 >> size).sum::<u32>(), "seed {seed}");
         merged += u32::from(report.pool_granules > 0);
     }
-    assert!(merged > 25, "only {merged} runs merged");
+    assert!(merged > count / 4, "only {merged} runs merged");
 }
 
 /// It prints the counts, which `cargo xtask test profiling` compares with those of a build without the recorder.

@@ -1,7 +1,7 @@
 //! The memory that algorithms work in, and how a warp moves a chunk of it.
 //!
 //! Indices follow from what a user's closures say, which may be anything. So no access is trusted, yet none faults,
-//! since a branch would keep loads from overlapping: a read past the end gets the last element, and a write is lost.
+//! since a branch would keep loads from overlapping: a read past the end gets some other value, and a write is lost.
 
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -49,21 +49,83 @@ pub fn place(row: usize, lane: Lane) -> u32 {
     row as u32 * LANES + lane.index()
 }
 
-pub trait Elements<T: Pod>: Copy {
-    fn get(self, index: u32) -> T;
-    fn set(self, index: u32, value: T);
+/// Has the cache fetch `items` of the elements at `start`, which the warp will load next: a line for each lane.
+///
+/// A multiprocessor may have too few warps to keep the memory busy with their loads alone.
+#[inline(always)]
+pub fn prefetch<T>(start: *const T, items: Range<u32>) {
+    const LINE_BYTES: usize = 128;
+    let first = start.wrapping_add(items.start as usize).cast::<u8>();
+    let bytes = items.end.saturating_sub(items.start) as usize * size_of::<T>();
+    sys::each(|lane| {
+        let byte = lane.index() as usize * LINE_BYTES;
+        if byte < bytes {
+            sys::user::prefetch(first.wrapping_add(byte));
+        }
+    });
+}
 
-    /// Up to a chunk of `items`. Places past their end get the last one.
+/// The piece after `piece`, in a pass that stops at `end`.
+#[inline(always)]
+pub fn after(piece: &Range<u32>, end: u32) -> Range<u32> {
+    piece.end..end.min(piece.end + (piece.end - piece.start))
+}
+
+pub trait Elements<T: Pod>: Copy {
+    fn len(self) -> u32;
+
+    /// # Safety
+    /// There is an element `offset` after `index`.
+    unsafe fn read(self, index: u32, offset: u32) -> T;
+
+    /// # Safety
+    /// As for [`read`](Self::read).
+    unsafe fn write(self, index: u32, offset: u32, value: T);
+
+    #[inline(always)]
+    fn get(self, index: u32) -> T {
+        sys::invariant!(self.len() > 0, "an empty array is read");
+        // SAFETY: the index is cut to the last element.
+        unsafe { self.read(index.min(self.len() - 1), 0) }
+    }
+
+    #[inline(always)]
+    fn set(self, index: u32, value: T) {
+        if index < self.len() {
+            // SAFETY: the element is in bounds.
+            unsafe { self.write(index, 0, value) }
+        }
+    }
+
+    /// Calls `f` with the row, the lane's first index and the offset from that, for each of up to a chunk of `items`.
+    #[inline(always)]
+    fn each_row(self, items: Range<u32>, lane: Lane, mut f: impl FnMut(usize, u32, u32)) {
+        let left = items.end.min(self.len()).saturating_sub(items.start).saturating_sub(lane.index());
+        sys::unrolled(
+            const { rows_of::<T>() },
+            #[inline(always)]
+            |row| {
+                if row as u32 * LANES < left {
+                    f(row, items.start + lane.index(), row as u32 * LANES);
+                }
+            },
+        );
+    }
+
+    /// Up to a chunk of `items`, and zeros past their end.
     #[inline(always)]
     fn load(self, items: Range<u32>) -> Rows<T> {
-        let last = items.end.saturating_sub(1);
         PerLane::new(
             #[inline(always)]
             |lane| {
                 let mut values = [T::zeroed(); MOST_ROWS];
-                for (row, value) in values[..const { rows_of::<T>() }].iter_mut().enumerate() {
-                    *value = self.get(last.min(items.start + place(row, lane)));
-                }
+                self.each_row(
+                    items.clone(),
+                    lane,
+                    // SAFETY: `each_row` gives only elements that exist.
+                    #[inline(always)]
+                    |row, index, offset| values[row] = unsafe { self.read(index, offset) },
+                );
                 values
             },
         )
@@ -74,11 +136,13 @@ pub trait Elements<T: Pod>: Copy {
         sys::each(
             #[inline(always)]
             |lane| {
-                for (row, &value) in values[lane][..const { rows_of::<T>() }].iter().enumerate() {
-                    if items.start + place(row, lane) < items.end {
-                        self.set(items.start + place(row, lane), value);
-                    }
-                }
+                self.each_row(
+                    items.clone(),
+                    lane,
+                    // SAFETY: `each_row` gives only elements that exist.
+                    #[inline(always)]
+                    |row, index, offset| unsafe { self.write(index, offset, values[lane][row]) },
+                );
             },
         );
     }
@@ -110,8 +174,8 @@ impl<'a, T: Pod> Array<'a, T> {
     }
 
     #[inline(always)]
-    pub fn len(self) -> u32 {
-        self.len
+    pub fn prefetch(self, items: Range<u32>) {
+        prefetch(self.start, items);
     }
 
     /// The views of the elements before `middle`, and from it on.
@@ -128,18 +192,20 @@ impl<'a, T: Pod> Array<'a, T> {
 
 impl<T: Pod> Elements<T> for Array<'_, T> {
     #[inline(always)]
-    fn get(self, index: u32) -> T {
-        sys::invariant!(self.len > 0, "an empty array is read");
-        // SAFETY: the index is cut to the last element, and the array is used only in pieces.
-        unsafe { pieces::read(self.start.add(index.min(self.len - 1) as usize)) }
+    fn len(self) -> u32 {
+        self.len
     }
 
     #[inline(always)]
-    fn set(self, index: u32, value: T) {
-        if index < self.len {
-            // SAFETY: the element is in bounds, and the array is used only in pieces.
-            unsafe { pieces::write(self.start.add(index as usize), value) }
-        }
+    unsafe fn read(self, index: u32, offset: u32) -> T {
+        // SAFETY: the element exists, and the array is used only in pieces.
+        unsafe { pieces::read(self.start.add(index as usize).add(offset as usize)) }
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, index: u32, offset: u32, value: T) {
+        // SAFETY: the element exists, and the array is used only in pieces.
+        unsafe { pieces::write(self.start.add(index as usize).add(offset as usize), value) }
     }
 }
 
@@ -178,19 +244,36 @@ impl<T: Pod> Stage<T> {
     };
 
     /// # Safety
-    /// The caller is a helper.
+    /// The caller is the helper of an algorithm that [stages](super::Algorithm::STAGES).
     #[inline(always)]
     pub unsafe fn new() -> Self {
-        // SAFETY: the workers of a program that has a helper have areas.
+        // SAFETY: the workers of a program that has such a helper have areas.
         Self(unsafe { Area::<ThreadMode>::current() }.scratch().0, PhantomData)
     }
 
-    /// Copies up to a chunk of `items` to the stage from `at` on, for all lanes to read.
+    /// Writes a whole chunk from `at` on, which takes no test of each row.
+    #[inline(always)]
+    pub fn put(self, at: u32, values: &Rows<T>) {
+        let at = at.min(const { chunk_of::<T>() });
+        sys::each(
+            #[inline(always)]
+            |lane| {
+                sys::unrolled(
+                    const { rows_of::<T>() },
+                    // SAFETY: the stage has a chunk from there on.
+                    #[inline(always)]
+                    |row| unsafe { self.write(at, place(row, lane), values[lane][row]) },
+                );
+            },
+        );
+    }
+
+    /// Copies up to a chunk of `items` to the stage from `at` on, for all lanes to read. Zeros fill the chunk.
     #[inline(always)]
     pub fn fill(self, at: u32, from: Array<'_, T>, items: Range<u32>) {
-        let values = from.load(items.clone());
+        let values = from.load(items);
         sys::sync();
-        self.store(at..at + (items.end - items.start), &values);
+        self.put(at, &values);
         sys::sync();
     }
 
@@ -198,23 +281,64 @@ impl<T: Pod> Stage<T> {
     #[inline(always)]
     pub fn drain(self, to: Array<'_, T>, items: Range<u32>) {
         sys::sync();
-        to.store(items.clone(), &self.load(0..items.end - items.start));
+        let mut values = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
+        sys::each(
+            #[inline(always)]
+            |lane| {
+                sys::unrolled(
+                    const { rows_of::<T>() },
+                    // SAFETY: the stage has a chunk.
+                    #[inline(always)]
+                    |row| values[lane][row] = unsafe { self.read(0, place(row, lane)) },
+                );
+            },
+        );
+        to.store(items, &values);
+    }
+
+    /// The lane's own [run](run_of) of the items at the stage's start.
+    #[inline(always)]
+    pub fn run(self, lane: Lane) -> [T; MOST_ROWS] {
+        let (run, mut values) = (const { run_of::<T>() }, [T::zeroed(); MOST_ROWS]);
+        sys::unrolled(
+            run as usize,
+            // SAFETY: the lanes' runs are no more than a chunk.
+            #[inline(always)]
+            |step| values[step] = unsafe { self.read(lane.index() * run, step as u32) },
+        );
+        values
+    }
+
+    /// Replaces that run; or, if it is to be `shifted`, the items one place later.
+    #[inline(always)]
+    pub fn set_run(self, lane: Lane, shifted: bool, values: &[T; MOST_ROWS]) {
+        let run = const { run_of::<T>() };
+        let first = lane.index() * run + u32::from(shifted);
+        sys::unrolled(
+            run as usize,
+            // SAFETY: the lanes' runs are no more than a chunk, and the stage has two.
+            #[inline(always)]
+            |step| unsafe { self.write(first, step as u32, values[step]) },
+        );
     }
 }
 
 impl<T: Pod> Elements<T> for Stage<T> {
     #[inline(always)]
-    fn get(self, index: u32) -> T {
-        // SAFETY: the index is cut to the last element of the scratch, which is aligned and initialised.
-        unsafe { pieces::read_local(self.0, index.min(Self::LEN - 1) * size_of::<T>() as u32) }
+    fn len(self) -> u32 {
+        Self::LEN
     }
 
     #[inline(always)]
-    fn set(self, index: u32, value: T) {
-        if index < Self::LEN {
-            // SAFETY: the element is inside the scratch, which is aligned.
-            unsafe { pieces::write_local(self.0, index * size_of::<T>() as u32, value) }
-        }
+    unsafe fn read(self, index: u32, offset: u32) -> T {
+        // SAFETY: the element is inside the scratch, which is aligned and initialised.
+        unsafe { pieces::read_local(self.0, (index + offset) * size_of::<T>() as u32) }
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, index: u32, offset: u32, value: T) {
+        // SAFETY: the element is inside the scratch, which is aligned.
+        unsafe { pieces::write_local(self.0, (index + offset) * size_of::<T>() as u32, value) }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::api::block::this_warp;
 use crate::api::memory::{Atomics, ViewMut};
 use crate::run::{Ended, setting};
 use crate::sys;
-use crate::tuning::{HISTOGRAM_TILES_A_WORKER, LANE_ITEMS, WARP_ITEMS};
+use crate::tuning::{LANE_ITEMS, WARP_ITEMS};
 
 #[derive(Clone, Copy)]
 enum Round {
@@ -42,8 +42,14 @@ impl<'a, S: Parallel, F: Fn(S::Item<'_>) -> usize> Histogram<'a, S, F> {
     #[inline(always)]
     fn bin_of(&self, item: S::Item<'_>) -> usize {
         let (bin, bins) = ((self.bin)(item), self.counts.len());
-        assert!(bin < bins, "an item of `par_histogram` is in bin {bin}, and there are only {bins} counts");
+        // The copies keep the message from taking the variables' addresses, which would put them in memory.
+        assert!(bin < bins, "an item of `par_histogram` is in bin {}, and there are only {} counts", { bin }, { bins });
         bin
+    }
+
+    #[inline(always)]
+    fn count_one(&self, item: S::Item<'_>) {
+        self.counts.at(self.bin_of(item)).fetch_add(1);
     }
 
     #[inline(always)]
@@ -54,7 +60,8 @@ impl<'a, S: Parallel, F: Fn(S::Item<'_>) -> usize> Histogram<'a, S, F> {
     #[inline(always)]
     fn tiling(&self) -> Tiling {
         let count = if let Round::Clear = self.round { self.bins() } else { self.count };
-        Tiling::new(0..count, WARP_ITEMS, HISTOGRAM_TILES_A_WORKER * setting!(workers))
+        // Each tile adds all its bins to the counts, so a worker gets just one.
+        Tiling::new(0..count, WARP_ITEMS, setting!(workers))
     }
 }
 
@@ -70,13 +77,17 @@ impl<S: Parallel, F: Fn(S::Item<'_>) -> usize + Copy + Send> Algorithm for Histo
     fn on_lane(self) {
         (0..self.bins()).for_each(|bin| self.clear(bin));
         // SAFETY: those are all the items.
-        unsafe { each_on_lane(&self.items, self.count, |item| _ = self.counts.at(self.bin_of(item)).fetch_add(1)) };
+        unsafe { each_on_lane(&self.items, self.count, |item| self.count_one(item)) };
     }
 
     #[inline(always)]
     unsafe fn next(&mut self, _: Spare) -> Next<u32, ()> {
+        if matches!(self.round, Round::None) && self.bins() <= WARP_SCRATCH_WORDS {
+            // So few stores take less time than a round.
+            (0..self.bins()).for_each(|bin| self.clear(bin));
+        }
         self.round = match self.round {
-            Round::None if self.bins() > 0 => Round::Clear,
+            Round::None if self.bins() > WARP_SCRATCH_WORDS => Round::Clear,
             Round::None | Round::Clear if self.count > 0 => Round::Count,
             _ => return Next::Done(()),
         };
@@ -90,26 +101,32 @@ impl<S: Parallel, F: Fn(S::Item<'_>) -> usize + Copy + Send> Algorithm for Histo
             sys::spread(tile.end - tile.start, |index| self.clear(tile.start + index));
             return Ok(());
         }
-        // SAFETY: a helper has its warp as a warp task does.
-        let near = unsafe { this_warp() }.scratch::<u32>();
-        let near_bins = if self.bins() <= WARP_SCRATCH_WORDS { self.bins() } else { 0 };
-        sys::spread(near_bins, |bin| near.set(bin as usize, 0));
+        if self.bins() > WARP_SCRATCH_WORDS {
+            // SAFETY: tiles do not overlap, and each runs once.
+            return unsafe {
+                each_in_tile::<_, false>(
+                    &self.items,
+                    tile,
+                    #[inline(always)]
+                    |_, item| self.count_one(item),
+                )
+            };
+        }
+        // SAFETY: this helper has its warp as a warp task does.
+        let near = unsafe { this_warp() }.scratch::<u32>().slice(..self.counts.len());
+        sys::spread(self.bins(), |bin| near.set(bin as usize, 0));
         sys::sync();
         // SAFETY: tiles do not overlap, and each runs once.
         unsafe {
-            each_in_tile(
+            each_in_tile::<_, false>(
                 &self.items,
                 tile,
-                false,
                 #[inline(always)]
-                |_, item| match (self.bin_of(item), near_bins) {
-                    (bin, 0) => _ = self.counts.at(bin).fetch_add(1),
-                    (bin, _) => _ = near.fetch_add(bin, 1),
-                },
+                |_, item| _ = near.fetch_add(self.bin_of(item), 1),
             )
         }?;
         sys::sync();
-        sys::spread(near_bins, |bin| {
+        sys::spread(self.bins(), |bin| {
             if let count @ 1.. = near.get(bin as usize) {
                 self.counts.at(bin as usize).fetch_add(count);
             }

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::array::{place, rows_of};
+use super::array::after;
 use super::histogram::Histogram;
 use super::loops::ForEach;
 use super::reduce::Reduce;
@@ -12,10 +12,10 @@ use crate::abi::LANES;
 use crate::api::memory::ViewMut;
 use crate::api::wait::is_over;
 use crate::run::Ended;
-use crate::sys::{self, Lane};
+use crate::sys::{self, Lane, PerLane};
 use crate::task::Data;
 use crate::task::sealed::Sealed;
-use crate::tuning::{LONG_BATCH, MOST_ROWS};
+use crate::tuning::{BODY_LOADED_BYTES, LOADED_BYTES, LONG_BATCH, MOST_ROWS};
 
 /// What a [step](Par) can loop over.
 ///
@@ -43,21 +43,26 @@ pub unsafe trait Parallel: Sealed + Send + Sized {
     #[track_caller]
     fn item_count(&self) -> u64;
 
+    /// The whole warp calls it, for items that it will soon load.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_items(&self, _items: Range<u32>) {}
+
     /// # Safety
     /// There is such an item, and no other lane takes it.
     #[doc(hidden)]
-    unsafe fn load_item(&self, index: u32) -> Self::Loaded;
+    unsafe fn load_item(&self, index: usize) -> Self::Loaded;
 
     /// # Safety
     /// `loaded` is that item's, and goes to `store_item` next.
     #[doc(hidden)]
-    unsafe fn lend_item<'i>(&self, index: u32, loaded: &'i mut Self::Loaded) -> Self::Item<'i>;
+    unsafe fn lend_item<'i>(&self, index: usize, loaded: &'i mut Self::Loaded) -> Self::Item<'i>;
 
     /// # Safety
     /// `loaded` is that item's.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn store_item(&self, _index: u32, _loaded: Self::Loaded) {}
+    unsafe fn store_item(&self, _index: usize, _loaded: Self::Loaded) {}
 
     /// Calls `body` with each item, in parallel and in any order.
     ///
@@ -75,7 +80,7 @@ pub unsafe trait Parallel: Sealed + Send + Sized {
     where
         F: Fn(Self::Item<'_>) + Copy + Send,
     {
-        Par::new(ForEach::<_, _, false>::new(self, body))
+        Par::new(ForEach::<_, _, true>::new(self, body))
     }
 
     /// Combines the `term`s of all items. Awaiting it gives `None` if there are none.
@@ -134,7 +139,7 @@ pub unsafe trait Parallel: Sealed + Send + Sized {
 /// There are that many, and this is their only use.
 #[inline(always)]
 pub unsafe fn each_on_lane<S: Parallel>(items: &S, count: u32, mut visit: impl FnMut(S::Item<'_>)) {
-    for index in 0..count {
+    for index in 0..count as usize {
         // SAFETY: the item exists, and is stored right after it was lent.
         unsafe {
             let mut loaded = items.load_item(index);
@@ -146,43 +151,31 @@ pub unsafe fn each_on_lane<S: Parallel>(items: &S, count: u32, mut visit: impl F
 
 /// Visits the items of a tile, each lane every 32nd in turn, unless the run ends first.
 ///
-/// A test between two rows keeps their loads from overlapping, so they go one at a time only while they may be slow.
+/// A test between two rows keeps their loads from overlapping, so they go one at a time only while they may be slow:
+/// from the start, if the visit `IS_BODY` of a user's loop.
 ///
 /// # Safety
 /// The whole warp calls it. The items exist, and this is their only use.
 #[inline(always)]
-pub unsafe fn each_in_tile<S: Parallel>(
+pub unsafe fn each_in_tile<S: Parallel, const IS_BODY: bool>(
     items: &S,
     Range { mut start, end }: Range<u32>,
-    mut may_be_slow: bool,
     mut visit: impl FnMut(Lane, S::Item<'_>),
 ) -> Result<(), Ended> {
-    let (rows, mut since) = (const { rows_of::<S::Loaded>() }, sys::ticks());
+    let (chunk, mut since) = (LANES * const { rows_ahead::<S::Loaded>(IS_BODY) } as u32, sys::ticks());
+    let mut may_be_slow = IS_BODY;
     loop {
         sys::rolled();
-        let count = (end - start).min(if may_be_slow { LANES } else { LANES * rows as u32 });
-        sys::each(
-            #[inline(always)]
-            |lane| {
-                let mut loaded = [MaybeUninit::uninit(); MOST_ROWS];
-                for (row, loaded) in loaded[..rows].iter_mut().enumerate() {
-                    if place(row, lane) < count {
-                        // SAFETY: the item is in the tile, and has this place on no other lane.
-                        loaded.write(unsafe { items.load_item(start + place(row, lane)) });
-                    }
-                }
-                for (row, loaded) in loaded[..rows].iter().enumerate() {
-                    if place(row, lane) < count {
-                        // SAFETY: it was loaded above, under the same test.
-                        unsafe {
-                            let (index, mut loaded) = (start + place(row, lane), loaded.assume_init());
-                            visit(lane, items.lend_item(index, &mut loaded));
-                            items.store_item(index, loaded);
-                        }
-                    }
-                }
-            },
-        );
+        let count = (end - start).min(if may_be_slow { LANES } else { chunk });
+        items.prefetch_items(after(&(start..start + count), end));
+        // SAFETY: the items are in the tile, and the loop moves past them.
+        unsafe {
+            if size_of::<S::Loaded>() > 0 && chunk > LANES && count == chunk {
+                each_in_chunk::<S, IS_BODY, true>(items, start, count, &mut visit);
+            } else {
+                each_in_chunk::<S, IS_BODY, false>(items, start, count, &mut visit);
+            }
+        }
         start += count;
         if start == end {
             return Ok(());
@@ -194,4 +187,74 @@ pub unsafe fn each_in_tile<S: Parallel>(
         }
         since = now;
     }
+}
+
+/// The rows that a warp loads before it visits any.
+const fn rows_ahead<Loaded>(is_body: bool) -> usize {
+    match (if is_body { BODY_LOADED_BYTES } else { LOADED_BYTES }).checked_div(size_of::<Loaded>()) {
+        Some(0) => 1,
+        Some(rows @ ..MOST_ROWS) => rows,
+        _ => MOST_ROWS,
+    }
+}
+
+/// Loads `count` items from `start` on, and then visits them. If they are `WHOLE`, no row needs a test.
+///
+/// # Safety
+/// As for [`each_in_tile`]. They are no more than the [rows ahead](rows_ahead), and all of those if `WHOLE`.
+#[inline(always)]
+unsafe fn each_in_chunk<S: Parallel, const IS_BODY: bool, const WHOLE: bool>(
+    items: &S,
+    start: u32,
+    count: u32,
+    visit: &mut impl FnMut(Lane, S::Item<'_>),
+) {
+    let rows = const { rows_ahead::<S::Loaded>(IS_BODY) };
+    let index = |row: usize, lane: Lane| (start + lane.index()) as usize + row * LANES as usize;
+    let exists = |row: usize, lane: Lane| WHOLE || row as u32 * LANES < count.saturating_sub(lane.index());
+    let mut loaded = PerLane::new(|_| [MaybeUninit::uninit(); MOST_ROWS]);
+    sys::each(
+        #[inline(always)]
+        |lane| {
+            sys::unrolled(
+                rows,
+                #[inline(always)]
+                |row| {
+                    if exists(row, lane) {
+                        // SAFETY: the item is one of these, and has this place on no other lane.
+                        loaded[lane][row].write(unsafe { items.load_item(index(row, lane)) });
+                    }
+                },
+            );
+        },
+    );
+    if size_of::<S::Loaded>() > 0 {
+        // Else ptxas saves registers by putting loads off until their use.
+        sys::sync();
+    }
+    sys::each(
+        #[inline(always)]
+        |lane| {
+            let (loaded, mut row) = (&mut loaded[lane], 0);
+            while row < rows && exists(row, lane) {
+                if !WHOLE {
+                    sys::rolled();
+                    row = sys::opaque(row as u32) as usize;
+                }
+                // SAFETY: it was loaded above, under the same test, and has moved to the front.
+                unsafe {
+                    let mut own = loaded[0].assume_init();
+                    visit(lane, items.lend_item(index(row, lane), &mut own));
+                    items.store_item(index(row, lane), own);
+                }
+                // A loop round a large body is not unrolled, and indexing by the row would then need memory.
+                sys::unrolled(
+                    rows - 1,
+                    #[inline(always)]
+                    |later| loaded[later] = loaded[later + 1],
+                );
+                row += 1;
+            }
+        },
+    );
 }

@@ -11,15 +11,15 @@ use crate::api::memory::{View, ViewMut};
 use crate::run::{Context, Ended, setting};
 use crate::tuning::{BUSY_LOOP_ITEMS, LANE_ITEMS, LOOP_TILES_A_WORKER, WARP_ITEMS};
 
-/// A user's body is never taken to be `QUICK`, so its items spread as widely as they can.
-pub struct ForEach<S, F, const QUICK: bool> {
+/// If it `IS_BODY` of a user's, an item is never taken to be quick, so the items spread as widely as they can.
+pub struct ForEach<S, F, const IS_BODY: bool> {
     items: S,
     body: F,
     count: u32,
     tiling: Option<Tiling>,
 }
 
-impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const QUICK: bool> ForEach<S, F, QUICK> {
+impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const IS_BODY: bool> ForEach<S, F, IS_BODY> {
     #[inline(always)]
     #[track_caller]
     pub fn new(items: S, body: F) -> Self {
@@ -27,17 +27,18 @@ impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const QUICK: bool> ForEach<S
     }
 }
 
-impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const QUICK: bool> Algorithm for ForEach<S, F, QUICK> {
+impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const IS_BODY: bool> Algorithm for ForEach<S, F, IS_BODY> {
     type Output = ();
+    const STAGES: bool = false;
 
     #[inline(always)]
     fn is_short(&self) -> bool {
-        self.count <= if QUICK { LANE_ITEMS } else { 0 }
+        self.count <= if IS_BODY { 0 } else { LANE_ITEMS }
     }
 
     #[inline(always)]
     fn on_lane(self) {
-        if QUICK {
+        if !IS_BODY {
             // SAFETY: those are all the items.
             unsafe { each_on_lane(&self.items, self.count, self.body) };
         }
@@ -48,10 +49,10 @@ impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const QUICK: bool> Algorithm
         if self.tiling.is_some() {
             return Next::Done(());
         }
-        let least = match QUICK {
-            true => WARP_ITEMS,
-            false if Context::current().saw_demand() => LANES,
-            false => BUSY_LOOP_ITEMS,
+        let least = match IS_BODY {
+            false => WARP_ITEMS,
+            true if Context::current().saw_demand() => LANES,
+            true => BUSY_LOOP_ITEMS,
         };
         Next::Round(
             self.tiling.insert(Tiling::new(0..self.count, least, LOOP_TILES_A_WORKER * setting!(workers))).tiles(),
@@ -63,10 +64,9 @@ impl<S: Parallel, F: Fn(S::Item<'_>) + Copy + Send, const QUICK: bool> Algorithm
         let Some(tiling) = self.tiling else { return Ok(()) };
         // SAFETY: tiles do not overlap, and each runs once.
         unsafe {
-            each_in_tile(
+            each_in_tile::<_, IS_BODY>(
                 &self.items,
                 tiling.tile(tile),
-                !QUICK,
                 #[inline(always)]
                 |_, item| (self.body)(item),
             )
@@ -79,7 +79,7 @@ impl<T: Pod + Send> ViewMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn par_fill(&mut self, value: T) -> Par<impl Algorithm<Output = ()>> {
-        Par::new(ForEach::<_, _, true>::new(self.reborrow(), move |element: &mut T| *element = value))
+        Par::new(ForEach::<_, _, false>::new(self.reborrow(), move |element: &mut T| *element = value))
     }
 
     /// Copies `source`, as a [parallel step](Par).
@@ -89,6 +89,6 @@ impl<T: Pod + Send> ViewMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn par_copy_from(&mut self, source: View<'_, T>) -> Par<impl Algorithm<Output = ()>> {
-        Par::new(ForEach::<_, _, true>::new((self.reborrow(), source), |(to, from): (&mut T, &T)| *to = *from))
+        Par::new(ForEach::<_, _, false>::new((self.reborrow(), source), |(to, from): (&mut T, &T)| *to = *from))
     }
 }

@@ -54,6 +54,8 @@ pub enum Next<Round, Output> {
 /// The state of a step. Helpers get copies of its bytes, and never drop them.
 pub trait Algorithm: Send + Sized {
     type Output;
+    /// Whether its tiles use the warp's scratch.
+    const STAGES: bool = true;
 
     /// Whether it is for [`on_lane`](Self::on_lane), and not for rounds.
     fn is_short(&self) -> bool;

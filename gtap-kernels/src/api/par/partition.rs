@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 
-use super::array::{Array, Elements, Spare, Stage, chunk_of, each_piece, place, rows_of};
+use super::array::{Array, Elements, Spare, Stage, after, chunk_of, each_piece, place, rows_of};
 use super::order::first_where;
 use super::scan::{Leaves, scan_tile};
 use super::tiling::Tiling;
@@ -47,27 +47,31 @@ pub fn partition_tile<T: Pod>(
             (unread.is_empty(), unread.start.wrapping_sub(low) <= high.wrapping_sub(unread.end));
         let items = if is_staged { take(&mut staged, true) } else { take(&mut unread, from_start) };
         let mut left = items.end - items.start;
+        array.prefetch(take(&mut unread.clone(), from_start));
         let values = if is_staged { stage.load(items) } else { array.load(items) };
         sys::sync();
         sys::unrolled(
             const { rows_of::<T>() },
             #[inline(always)]
             |row| {
-                let lanes = sys::lowest(left.min(LANES));
+                let count = left.min(LANES);
                 let lows = sys::ballot(
                     #[inline(always)]
-                    |lane| lane.is_in(lanes) && is_low(&{ values[lane][row] }),
+                    |lane| lane.index() < count && is_low(&{ values[lane][row] }),
                 );
-                let highs = lanes & !lows;
-                sys::among(
-                    lanes,
+                sys::each(
                     #[inline(always)]
                     |lane| {
-                        let to = if lane.is_in(lows) { low + lane.rank(lows) } else { high - 1 - lane.rank(highs) };
-                        array.set(to, values[lane][row]);
+                        let to = lane.rank(lows).wrapping_add(if lane.is_in(lows) {
+                            low
+                        } else {
+                            high.wrapping_sub(1 + lane.index())
+                        });
+                        // A write past the end is lost, which takes no branch.
+                        array.set(if lane.index() < count { to } else { u32::MAX }, values[lane][row]);
                     },
                 );
-                (low, high, left) = (low + lows.count_ones(), high - highs.count_ones(), left - lanes.count_ones());
+                (low, high, left) = (low + lows.count_ones(), high + lows.count_ones() - count, left - count);
             },
         );
     }
@@ -159,39 +163,66 @@ impl Partitioning {
         // Each lane remembers a tile's low elements: their ranks, and the index of the first.
         let mut known = PerLane::new(|_| (0..0, 0));
         each_piece(
-            highs,
+            highs.clone(),
             chunk,
             #[inline(always)]
             |items| {
-                let mut others = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
+                let rank = |index: u32| lows - 1 - (index.min(items.end - 1) - start - lows_so_far);
+                let (last, mut places) = (rank(items.end), PerLane::new(|_| [0; MOST_ROWS]));
+                array.prefetch(after(&items, highs.end));
                 let own = array.load(items.clone());
                 sys::each(
                     #[inline(always)]
                     |lane| {
+                        let rank = |row| rank(items.start + place(row, lane));
+                        let (ranks, first) = known[lane].clone();
+                        if ranks.contains(&rank(0)) && ranks.contains(&last) {
+                            sys::unrolled(
+                                const { rows_of::<T>() },
+                                #[inline(always)]
+                                |row| places[lane][row] = first + (rank(row) - ranks.start),
+                            );
+                            return;
+                        }
                         for row in 0..const { rows_of::<T>() } {
                             sys::rolled();
-                            let index = (items.end - 1).min(items.start + place(row, lane));
-                            let rank = lows - 1 - (index - start - lows_so_far);
-                            if !known[lane].0.contains(&rank) {
-                                let tile = first_where(0..sums.len() - 1, |tile| sums.get(tile) > rank);
+                            if !known[lane].0.contains(&rank(row)) {
+                                let tile = first_where(0..sums.len() - 1, |tile| sums.get(tile) > rank(row));
                                 known[lane] = (before(tile)..sums.get(tile), start + tile * size);
                             }
-                            partners.set(place(row, lane), known[lane].1 + (rank - known[lane].0.start));
+                            partners.set(place(row, lane), known[lane].1 + (rank(row) - known[lane].0.start));
                         }
-                        for row in 0..const { rows_of::<T>() } {
-                            others[lane][row] = array.get(partners.get(place(row, lane)));
-                        }
+                        sys::unrolled(
+                            const { rows_of::<T>() },
+                            #[inline(always)]
+                            |row| places[lane][row] = partners.get(place(row, lane)),
+                        );
                     },
                 );
+                let mut others = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
+                sys::each(
+                    #[inline(always)]
+                    |lane| {
+                        sys::unrolled(
+                            const { rows_of::<T>() },
+                            #[inline(always)]
+                            |row| others[lane][row] = array.get(places[lane][row]),
+                        )
+                    },
+                );
+                // The next partners are most likely just before these.
+                let next = PerLane::new(|lane| places[lane][0]).on(0).saturating_sub(2 * chunk);
+                array.prefetch(next..next + chunk.min(highs.end - items.end));
                 sys::sync();
                 sys::each(
                     #[inline(always)]
                     |lane| {
-                        for row in 0..const { rows_of::<T>() } {
-                            if items.start + place(row, lane) < items.end {
-                                array.set(partners.get(place(row, lane)), own[lane][row]);
-                            }
-                        }
+                        array.each_row(
+                            items.clone(),
+                            lane,
+                            #[inline(always)]
+                            |row, _, _| array.set(places[lane][row], own[lane][row]),
+                        )
                     },
                 );
                 array.store(items, &others);

@@ -37,6 +37,7 @@ where
     G: Fn(R, R) -> R + Copy + Send,
 {
     type Output = Option<R>;
+    const STAGES: bool = false;
 
     #[inline(always)]
     fn is_short(&self) -> bool {
@@ -115,10 +116,9 @@ unsafe fn reduce_tile<S: Parallel, R: Copy>(
     let mut sums = PerLane::new(|_| None);
     // SAFETY: the tile is this warp's.
     unsafe {
-        each_in_tile(
+        each_in_tile::<_, false>(
             items,
             tile,
-            false,
             #[inline(always)]
             |lane, item| sums[lane] = Some(then(sums[lane], term(item), combine)),
         )
@@ -159,13 +159,13 @@ unsafe impl<R: Copy + Send> Parallel for Totals<R> {
     }
 
     #[inline(always)]
-    unsafe fn load_item(&self, index: u32) -> R {
+    unsafe fn load_item(&self, index: usize) -> R {
         // SAFETY: the total exists.
-        unsafe { self.0.add(index as usize).read() }
+        unsafe { self.0.add(index).read() }
     }
 
     #[inline(always)]
-    unsafe fn lend_item(&self, _: u32, loaded: &mut R) -> R {
+    unsafe fn lend_item(&self, _: usize, loaded: &mut R) -> R {
         *loaded
     }
 }

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 
-use super::array::{Array, Elements, Spare, Stage, each_piece, run_of};
+use super::array::{Array, Elements, Spare, Stage, after, each_piece, run_of};
 use super::reduce::then;
 use super::tiling::Tiling;
 use super::{Algorithm, Next, Par};
@@ -25,15 +25,14 @@ pub enum Leaves {
     Exclusive,
 }
 
-/// Scans `items` on the caller's lane, from the total `before` them, and gives the total after.
+/// Scans an array on the caller's lane, from the total `before` it, and gives the total after.
 #[inline(always)]
 fn scan_on_lane<T: Pod>(
-    elements: impl Elements<T>,
-    items: Range<u32>,
+    elements: Array<'_, T>,
     (mut before, leaves): (Option<T>, Leaves),
     combine: impl Fn(T, T) -> T + Copy,
 ) -> Option<T> {
-    for index in items {
+    for index in 0..elements.len() {
         let after = then(before, elements.get(index), combine);
         match leaves {
             Leaves::Nothing => {}
@@ -45,7 +44,7 @@ fn scan_on_lane<T: Pod>(
     before
 }
 
-/// The same by a warp, each of whose lanes gets the total. A lane takes a run of each chunk.
+/// The same for a tile, by a warp, each of whose lanes gets the total. A lane takes a run of each chunk.
 #[inline(always)]
 pub fn scan_tile<T: Pod>(
     (array, stage): (Array<'_, T>, Stage<T>),
@@ -55,50 +54,72 @@ pub fn scan_tile<T: Pod>(
 ) -> Result<PerLane<Option<T>>, Ended> {
     let (run, mut totals) = (const { run_of::<T>() }, PerLane::new(|_| before));
     each_piece(
-        tile,
+        tile.clone(),
         LANES * run,
         #[inline(always)]
         |chunk| {
             let len = chunk.end - chunk.start;
-            let own = |lane: sys::Lane| lane.index() * run..len.min((lane.index() + 1) * run);
+            let (own, lanes) = (|lane: sys::Lane| len.saturating_sub(lane.index() * run), len.div_ceil(run));
+            array.prefetch(after(&chunk, tile.end));
             stage.fill(0, array, chunk.clone());
-            // The first lane starts from the total so far, and a lane with no items passes on what it gets.
+            let mut runs = PerLane::new(
+                #[inline(always)]
+                |lane| stage.run(lane),
+            );
+            // The first lane starts from the total so far. A run's last place gets its total, however short it is.
             let mut sums = PerLane::new(
                 #[inline(always)]
                 |lane| {
-                    scan_on_lane(
-                        stage,
-                        own(lane),
-                        (totals[lane].filter(|_| lane.index() == 0), Leaves::Nothing),
-                        combine,
-                    )
+                    let values = &mut runs[lane];
+                    values[0] = then(totals[lane].filter(|_| lane.index() == 0), values[0], combine);
+                    sys::unrolled(
+                        run as usize - 1,
+                        #[inline(always)]
+                        |step| {
+                            values[step + 1] = if step as u32 + 1 < own(lane) {
+                                combine(values[step], values[step + 1])
+                            } else {
+                                values[step]
+                            };
+                        },
+                    );
+                    values[run as usize - 1]
                 },
             );
-            let mut distance = sys::opaque(1);
-            while distance < LANES {
-                sys::rolled();
-                let earlier = sums.shuffled(|lane| lane.index().wrapping_sub(distance)).ok_or(Ended)?;
+            for bit in 0..LANES.ilog2() {
+                let earlier = sums.shuffled(|lane| lane.index().wrapping_sub(1 << bit)).ok_or(Ended)?;
                 sys::among(
-                    !sys::lowest(distance),
+                    sys::lowest(lanes) & !sys::lowest(1 << bit),
                     #[inline(always)]
-                    |lane| {
-                        sums[lane] = sums[lane].map(|own| then(earlier[lane], own, combine)).or(earlier[lane]);
-                    },
+                    |lane| sums[lane] = combine(earlier[lane], sums[lane]),
                 );
-                distance *= 2;
             }
             if leaves != Leaves::Nothing {
                 let earlier = sums.shuffled(|lane| lane.index().wrapping_sub(1)).ok_or(Ended)?;
+                sys::sync();
                 sys::each(
                     #[inline(always)]
                     |lane| {
-                        let before = if lane.index() == 0 { totals[lane] } else { earlier[lane] };
-                        scan_on_lane(stage, own(lane), (before, leaves), combine);
+                        let (values, own) = (&mut runs[lane], if lane.index() == 0 { 0 } else { own(lane) });
+                        sys::unrolled(
+                            run as usize,
+                            #[inline(always)]
+                            |step| {
+                                if (step as u32) < own {
+                                    values[step] = combine(earlier[lane], values[step]);
+                                }
+                            },
+                        );
+                        stage.set_run(lane, leaves == Leaves::Exclusive, values);
+                        if let (0, Leaves::Exclusive, Some(before)) = (lane.index(), leaves, totals[lane]) {
+                            stage.set(0, before);
+                        }
                     },
                 );
                 stage.drain(array, chunk);
             }
-            totals = sums.shuffled(|_| LANES - 1).ok_or(Ended)?;
+            let total = sums.shuffled(|_| lanes - 1).ok_or(Ended)?;
+            totals = PerLane::new(|lane| Some(total[lane]));
             Ok(())
         },
     )?;
@@ -155,7 +176,7 @@ impl<T: Pod + Send, F: Fn(T, T) -> T + Copy + Send, G: Fn(Option<T>) -> R + Send
 
     #[inline(always)]
     fn on_lane(self) -> R {
-        (self.finish)(scan_on_lane(self.array, 0..self.array.len(), (self.first, self.leaves()), self.combine))
+        (self.finish)(scan_on_lane(self.array, (self.first, self.leaves()), self.combine))
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use crate::abi::LANES;
 use crate::api::memory::ViewMut;
 use crate::run::Ended;
 use crate::sys::{self, Lane, PerLane};
-use crate::tuning::{LANE_SORT_ITEMS, MOST_ROWS};
+use crate::tuning::{LANE_SORT_ITEMS, MOST_ROWS, MOST_SORT_TILES, WARP_ITEMS};
 
 /// Two sorted runs. Of equal elements, the left run's come first.
 #[derive(Clone)]
@@ -97,14 +97,35 @@ impl<T: Pod, F: Less<T>> Sorter<T, F> {
         sys::sync();
         sys::each(
             #[inline(always)]
-            |lane| {
-                for step in 0..Self::RUN {
-                    stage.set(lane.index() * Self::RUN + step, runs[lane][step as usize]);
-                }
-            },
+            |lane| stage.set_run(lane, false, &runs[lane]),
         );
         sys::sync();
         stops
+    }
+
+    /// Sorts the first `len` of a lane's run in its registers. It swaps only neighbours, so it is stable.
+    #[inline(always)]
+    fn sort_run(&self, lane: Lane, len: u32) {
+        let mut values = self.stage.run(lane);
+        for _ in 0..sys::opaque(Self::RUN.div_ceil(2)) {
+            sys::rolled();
+            sys::unrolled(
+                2,
+                #[inline(always)]
+                |odd| {
+                    sys::unrolled(
+                        (Self::RUN as usize - odd) / 2,
+                        #[inline(always)]
+                        |pair| {
+                            let (at, [a, b]) = (2 * pair + odd, [values[2 * pair + odd], values[2 * pair + odd + 1]]);
+                            (values[at], values[at + 1]) =
+                                if at as u32 + 1 < len && (self.less)(&{ b }, &{ a }) { (b, a) } else { (a, b) };
+                        },
+                    );
+                },
+            );
+        }
+        self.stage.set_run(lane, false, &values);
     }
 
     #[inline(always)]
@@ -113,7 +134,7 @@ impl<T: Pod, F: Less<T>> Sorter<T, F> {
         self.stage.fill(0, from, chunk.clone());
         sys::each(
             #[inline(always)]
-            |lane| insertion_sort(self.stage, first(lane)..len.min(first(lane) + Self::RUN), self.less),
+            |lane| self.sort_run(lane, len.saturating_sub(first(lane))),
         );
         sys::sync();
         let mut lanes = 1;
@@ -161,9 +182,13 @@ impl<T: Pod, F: Less<T>> Sorter<T, F> {
                     from.load(rest.left.start..rest.left.start + lefts),
                     from.load(rest.right.start..rest.right.start + rights),
                 );
+                // The next chunk starts somewhere in these, and may take as many again of either run.
+                for run in [&rest.left, &rest.right] {
+                    from.prefetch(run.start + len..run.end.min(run.start + 2 * len));
+                }
                 sys::sync();
-                self.stage.store(0..lefts, &values.0);
-                self.stage.store(half..half + rights, &values.1);
+                self.stage.put(0, &values.0);
+                self.stage.put(half, &values.1);
                 sys::sync();
                 let near = Pair { left: 0..lefts, right: half..half + rights };
                 let stops = self.merge_in_stage(|lane| (near.clone(), (lefts + rights).min(lane.index() * Self::RUN)));
@@ -192,7 +217,7 @@ impl<T: Pod, F: Less<T>> Sort<'_, T, F> {
     /// Tiles of a power of two of chunks, and the passes that stay inside them.
     #[inline(always)]
     fn tiling(&self) -> (Tiling, u32) {
-        let tiling = Tiling::fixed(0..self.array.len());
+        let tiling = Tiling::new(0..self.array.len(), WARP_ITEMS, MOST_SORT_TILES);
         let passes = Self::passes_for(tiling.size.min(tiling.end));
         (Tiling { size: Sorter::<T, F>::CHUNK << passes, ..tiling }, passes)
     }

@@ -6,6 +6,7 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use super::Parallel;
+use super::array::prefetch;
 use crate::api::memory::{View, ViewMut};
 use crate::api::wait::{Item, Items};
 use crate::sys::user::reach;
@@ -26,12 +27,12 @@ where
     }
 
     #[inline(always)]
-    unsafe fn load_item(&self, _: u32) {}
+    unsafe fn load_item(&self, _: usize) {}
 
     #[inline(always)]
-    unsafe fn lend_item(&self, index: u32, (): &mut ()) -> I {
+    unsafe fn lend_item(&self, index: usize, (): &mut ()) -> I {
         // SAFETY: the range has that item.
-        unsafe { self.start.after(index) }
+        unsafe { self.start.after(index as u32) }
     }
 }
 
@@ -54,26 +55,33 @@ macro_rules! views {
             }
 
             #[inline(always)]
-            unsafe fn load_item(&self, index: u32) -> MaybeUninit<T> {
+            fn prefetch_items(&self, items: Range<u32>) {
+                if is_copied::<T>() {
+                    prefetch(self.start(), items);
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn load_item(&self, index: usize) -> MaybeUninit<T> {
                 if !is_copied::<T>() {
                     return MaybeUninit::uninit();
                 }
                 // SAFETY: the element exists, and no other lane writes it.
-                MaybeUninit::new(unsafe { reach(self.start()).add(index as usize).read() })
+                MaybeUninit::new(unsafe { reach(self.start()).add(index).read() })
             }
 
             #[inline(always)]
-            unsafe fn lend_item<'i>(&self, index: u32, loaded: &'i mut MaybeUninit<T>) -> &'i $($mut)? T {
-                let element = reach(self.start()).wrapping_add(index as usize);
+            unsafe fn lend_item<'i>(&self, index: usize, loaded: &'i mut MaybeUninit<T>) -> &'i $($mut)? T {
+                let element = reach(self.start()).wrapping_add(index);
                 // SAFETY: it is the copy that `load_item` made, or else the element.
                 unsafe { &$($mut)? *if is_copied::<T>() { loaded.as_mut_ptr() } else { element } }
             }
 
             #[inline(always)]
-            unsafe fn store_item(&self, index: u32, loaded: MaybeUninit<T>) {
+            unsafe fn store_item(&self, index: usize, loaded: MaybeUninit<T>) {
                 if $writes && is_copied::<T>() {
                     // SAFETY: the element is this lane's, and `load_item` made the copy.
-                    unsafe { reach(self.start()).add(index as usize).write(loaded.assume_init()) }
+                    unsafe { reach(self.start()).add(index).write(loaded.assume_init()) }
                 }
             }
         }
@@ -102,11 +110,11 @@ macro_rules! views {
             }
 
             #[inline(always)]
-            unsafe fn load_item(&self, _: u32) {}
+            unsafe fn load_item(&self, _: usize) {}
 
             #[inline(always)]
-            unsafe fn lend_item<'i>(&self, index: u32, (): &'i mut ()) -> &'i $($mut)? [T] {
-                let first = index as usize * self.size;
+            unsafe fn lend_item<'i>(&self, index: usize, (): &'i mut ()) -> &'i $($mut)? [T] {
+                let first = index * self.size;
                 let len = self.size.min(self.view.len() - first);
                 // SAFETY: the chunk exists, and is cut to the view's end.
                 unsafe { &$($mut)? *core::ptr::slice_from_raw_parts_mut(reach(self.view.start()).add(first), len) }
@@ -143,19 +151,24 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            unsafe fn load_item(&self, index: u32) -> Self::Loaded {
+            fn prefetch_items(&self, items: Range<u32>) {
+                $(self.$index.prefetch_items(items.clone());)*
+            }
+
+            #[inline(always)]
+            unsafe fn load_item(&self, index: usize) -> Self::Loaded {
                 // SAFETY: the parts are equally long.
                 unsafe { ($(self.$index.load_item(index),)*) }
             }
 
             #[inline(always)]
-            unsafe fn lend_item<'i>(&self, index: u32, loaded: &'i mut Self::Loaded) -> Self::Item<'i> {
+            unsafe fn lend_item<'i>(&self, index: usize, loaded: &'i mut Self::Loaded) -> Self::Item<'i> {
                 // SAFETY: each part gets what it loaded.
                 unsafe { ($(self.$index.lend_item(index, &mut loaded.$index),)*) }
             }
 
             #[inline(always)]
-            unsafe fn store_item(&self, index: u32, loaded: Self::Loaded) {
+            unsafe fn store_item(&self, index: usize, loaded: Self::Loaded) {
                 // SAFETY: each part gets what it loaded.
                 unsafe { $(self.$index.store_item(index, loaded.$index);)* }
             }

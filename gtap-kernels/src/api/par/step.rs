@@ -70,6 +70,7 @@ impl<A: Algorithm> Site<A> {
     /// The whole warp calls it, as the helper that was given `tile`, which is of a step of this type.
     #[inline(always)]
     pub unsafe fn help<P: Tasks, T: Function>(self, port: Port<P, T>, tile: Tile) {
+        const { assert!(T::STAGES || !A::STAGES, "await this `par_` step by its own name") };
         // SAFETY: the awaiting task keeps the block, and does not write it during a round. The copy is only lent.
         let step = ManuallyDrop::new(unsafe { stored::<A>(tile.block).read() });
         // SAFETY: the scheduler gives each tile of the round to one helper.

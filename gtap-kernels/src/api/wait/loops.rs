@@ -8,7 +8,7 @@ use super::rows::Rows;
 use crate::abi::{LANES, Status};
 use crate::pool::Owned;
 use crate::run::{self, fault, setting};
-use crate::sys::Address;
+use crate::sys::{self, Address};
 use crate::task::block::Area;
 use crate::task::sealed::Sealed;
 use crate::task::{Call, Form, Function, LoopBlock, MAX_CHILDREN, Port, Tasks, ThreadMode, Value, Wait};
@@ -29,6 +29,9 @@ pub unsafe trait Body: Function<Input = Looped<Self>> {
     /// Whether the function is a [`Reduction`], whose tasks cover their items in another pattern.
     #[doc(hidden)]
     const REDUCES: bool;
+    /// The kind of loop that runs it as a root.
+    #[doc(hidden)]
+    type Loop;
 
     /// A copy of the arguments, all of which are `Copy`.
     #[doc(hidden)]
@@ -112,7 +115,7 @@ impl<B: Reduction> Looped<B> {
     #[inline(always)]
     pub fn split(self) -> Taskwait<Reduce<B>> {
         let (first, count) = self.share();
-        Taskwait::new(Reduce(Loop { first, count, body: self.body, queue: 0 }, self.span / FAN_IN))
+        Taskwait::new(Reduce(Loop { first, count: count.into(), body: self.body, queue: 0 }, self.span / FAN_IN))
     }
 
     /// Runs and combines the items of a leaf.
@@ -143,11 +146,12 @@ impl<B: Reduction> Looped<B> {
 type Started = (u32, u32);
 
 /// A loop that has not started.
-struct Loop<B: Body> {
-    first: B::Item,
-    count: u32,
-    body: B,
-    queue: u32,
+pub struct Loop<B: Body> {
+    pub(super) first: B::Item,
+    /// At most [`MAX_CHILDREN`], once the loop is [checked](Self::checked).
+    pub(super) count: u64,
+    pub(super) body: B,
+    pub(super) queue: u32,
 }
 
 impl<B: Body> Loop<B> {
@@ -156,10 +160,24 @@ impl<B: Body> Loop<B> {
     fn new(items: impl Items<Item = B::Item>, body: Call<B>) -> Self {
         // SAFETY: a loop of no items makes no task.
         let (first, count) = unsafe { items.first_and_count() };
-        if count > MAX_CHILDREN.into() {
-            fault::raise(Status::TooManyChildren, count, 0);
+        let all = Self { first, count, body: body.task, queue: body.queue };
+        // The host has no run to fault, so its loop is checked by the root that awaits it.
+        if sys::in_task() { all.checked() } else { all }
+    }
+
+    /// Faults if there are too many items.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn checked(self) -> Self {
+        if self.count > MAX_CHILDREN.into() {
+            fault::raise(Status::TooManyChildren, self.count, 0);
         }
-        Self { first, count: count as u32, body: body.task, queue: body.queue }
+        self
+    }
+
+    #[inline(always)]
+    fn count(&self) -> u32 {
+        self.count as u32
     }
 
     /// Makes `tasks` tasks of `span` items.
@@ -178,7 +196,7 @@ impl<B: Body> Loop<B> {
         let LoopBlock { first_result, stride } = const { LoopBlock::of::<B>() };
         let (block, mut input) =
             (Owned::new(u64::from(first_result) + u64::from(tasks) * u64::from(stride)), Value::EMPTY);
-        input.put(Looped { number: 0, span, count: self.count, first: self.first, body: self.body });
+        input.put(Looped { number: 0, span, count: self.count(), first: self.first, body: self.body });
         // SAFETY: the block is new, and has the input's place and then one for each task's result.
         unsafe {
             input.store_quads(run::pool().at(block.at()), const { words_of::<Looped<B>>() });
@@ -232,15 +250,27 @@ macro_rules! loop_wait {
 }
 
 /// The loop of a [`for_each`].
-pub struct ForEach<B: Body>(Loop<B>);
+pub struct ForEach<B: Body>(pub(super) Loop<B>);
 /// The loop of a [`map`].
 pub struct Map<B: Body>(Loop<B>);
 /// The loop of a [`reduce`], and the items that each task covers.
-pub struct Reduce<B: Body>(Loop<B>, u32);
+pub struct Reduce<B: Body>(pub(super) Loop<B>, u32);
 
-loop_wait!(ForEach<Body>, (), |this| tasks_for::<B>(this.0.count), |results| drop(results));
-loop_wait!(Map<Body>, Results<B::Output>, |this| (this.0.count, 1), |results| results);
-loop_wait!(Reduce<Reduction>, Option<B::Output>, |this| (this.0.count.div_ceil(this.1), this.1), |results| results
+impl<B: Body> Reduce<B> {
+    /// The top of the tree that combines all the items.
+    #[inline(always)]
+    pub(super) fn over(all: Loop<B>) -> Self {
+        let mut span = if !B::WAITS.in_body && all.count() > LONG_REDUCTION { LONG_REDUCTION_ITEMS } else { 1 };
+        while u64::from(span) * u64::from(FAN_IN) < all.count().into() {
+            span *= FAN_IN;
+        }
+        Self(all, span)
+    }
+}
+
+loop_wait!(ForEach<Body>, (), |this| tasks_for::<B>(this.0.count()), |results| drop(results));
+loop_wait!(Map<Body>, Results<B::Output>, |this| (this.0.count(), 1), |results| results);
+loop_wait!(Reduce<Reduction>, Option<B::Output>, |this| (this.0.count().div_ceil(this.1), this.1), |results| results
     .reduce(B::combine));
 
 /// The tasks of a `for_each` of `count` items, and the items that each runs.
@@ -256,6 +286,7 @@ fn tasks_for<B: Body>(count: u32) -> (u32, u32) {
 /// Runs `body` for each of `items`, in parallel and in any order, and waits for all.
 ///
 /// `body` is a call of a `#[task(each)]` function without its first argument, which is the item.
+/// On the host, [`into_root`](Taskwait::into_root) makes the loop the root of a run.
 ///
 /// ```
 /// use gtap_kernels::{ElementMut, ViewMut, for_each, task};
@@ -307,10 +338,5 @@ pub fn map<B: Body<Mode = ThreadMode>>(items: impl Items<Item = B::Item>, body: 
 #[inline(always)]
 #[track_caller]
 pub fn reduce<B: Reduction>(items: impl Items<Item = B::Item>, body: Call<B>) -> Taskwait<Reduce<B>> {
-    let all = Loop::new(items, body);
-    let mut span = if !B::WAITS.in_body && all.count > LONG_REDUCTION { LONG_REDUCTION_ITEMS } else { 1 };
-    while u64::from(span) * u64::from(FAN_IN) < all.count.into() {
-        span *= FAN_IN;
-    }
-    Taskwait::new(Reduce(all, span))
+    Taskwait::new(Reduce::over(Loop::new(items, body)))
 }

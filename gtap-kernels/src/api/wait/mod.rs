@@ -8,6 +8,7 @@ mod join;
 mod loops;
 mod pace;
 mod results;
+mod root;
 mod rows;
 
 pub use by_warp::for_every_lane;
@@ -15,9 +16,12 @@ pub use detach::detach;
 pub use group::Group;
 pub use items::{Item, Items};
 pub use join::{join, join3, join4};
-pub use loops::{Body, Looped, Reduction, for_each, map, reduce};
+pub use loops::{Body, ForEach, Looped, Reduce, Reduction, for_each, map, reduce};
 pub(super) use pace::is_over;
 pub use results::Results;
+#[cfg(not(target_os = "cuda"))]
+pub use root::LoopOf;
+pub use root::{RootLoop, WholeLoop};
 
 use crate::task::sealed::Sealed;
 use crate::task::{Function, Port, Tasks, Wait};

@@ -4,7 +4,6 @@ use std::vec;
 
 use super::Frames;
 use crate::store::link::{Parent, Slot};
-use crate::sys::Number;
 use crate::task::Tasks;
 
 impl<P: Tasks> Frames<P> {
@@ -15,12 +14,12 @@ impl<P: Tasks> Frames<P> {
         // SAFETY: the index is below the list's length.
         (0..self.free).for_each(|index| listed[unsafe { self.free_entry(index) }.get() as usize] += 1);
         let is_free = listed.clone();
-        for (path, index) in
-            (0..P::SHAPE.paths).flat_map(|path| (0..self.ready_on(path)).map(move |index| (path, index)))
+        for (list, index) in
+            (0..P::SHAPE.lists).flat_map(|list| (0..self.ready_on(list)).map(move |index| (list, index)))
         {
-            // SAFETY: the index is below the length of that path's list.
-            let slot = Slot(unsafe { self.ready_entry(path, index) }.get());
-            assert_eq!(self.frame(slot).path().map_or(0, Number::get), path, "a frame is on another path's ready list");
+            // SAFETY: the index is below the length of that list.
+            let slot = Slot(unsafe { self.ready_entry(list, index) }.get());
+            assert_eq!(P::LISTS.of(self.path_of(slot)), list, "a frame is on another ready list");
             listed[slot.0 as usize] += 1;
         }
 

@@ -10,8 +10,8 @@ use core::marker::PhantomData;
 pub(super) use publish::Moving;
 pub use reclaim::forget_reclaimed;
 
-use super::lengths::{Lengths, by_path, known};
-use super::link::{Link, LinkWords, Parent, Slot};
+use super::lengths::{Lengths, by_list, known};
+use super::link::{Entries, Link, LinkWords, Parent, Slot};
 use crate::abi::worker::saved;
 use crate::abi::{Layout, frame};
 use crate::pool::Class;
@@ -90,7 +90,7 @@ impl<P: Tasks> Frame<P> {
     }
 }
 
-/// A worker's frames, with a list of those that are free, and for each path a list of those ready to resume.
+/// A worker's frames, with a list of those that are free, and lists of those ready to resume.
 ///
 /// Between steps each frame is in one state. A *waiting* frame's counter is the number of tasks, frames and
 /// ranges' children that link to it. A *ready* or *free* one is on that list once, and its counter is zero.
@@ -120,7 +120,7 @@ impl<P: Tasks> Frames<P> {
             ready_lists: local.at(layout.ready),
             ready_capacity: layout.ready_capacity,
             // SAFETY: the layout has the ready lists' lengths after the stacks', and they start as zero.
-            ready: unsafe { Lengths::new(local.at(layout.lengths).at(P::SHAPE.paths)) },
+            ready: unsafe { Lengths::new(local.at(layout.lengths).at(P::SHAPE.lists)) },
         }
     }
 
@@ -159,10 +159,26 @@ impl<P: Tasks> Frames<P> {
         self.free
     }
 
-    /// The length of one ready list, for a `path` that the compiler knows.
+    /// The length of one ready list, which the compiler knows.
     #[inline(always)]
-    pub fn ready_on(&self, path: u32) -> u32 {
-        self.ready.of(path)
+    pub fn ready_on(&self, list: u32) -> u32 {
+        self.ready.of(list)
+    }
+
+    /// The slots on a ready list.
+    ///
+    /// # Safety
+    /// The program has that list.
+    #[inline(always)]
+    pub(super) unsafe fn ready_entries(&self, list: u32) -> Entries {
+        // SAFETY: the list exists, and holds that many.
+        unsafe { Entries::new(self.ready_lists.at(known::<P>(list) * self.ready_capacity), 1, self.ready.get(list)) }
+    }
+
+    /// The path on which a frame that is in use resumes.
+    #[inline(always)]
+    pub(super) fn path_of(&self, slot: Slot) -> u32 {
+        self.frame(slot).path().map_or(0, Number::get)
     }
 
     #[inline(always)]
@@ -188,12 +204,12 @@ impl<P: Tasks> Frames<P> {
     }
 
     /// # Safety
-    /// The program has that path, and its list has that entry, or room for it.
+    /// The program has that list, which has that entry, or room for it.
     #[inline(always)]
-    unsafe fn ready_entry(&self, path: u32, index: u32) -> Number {
-        invariant!(path < P::SHAPE.paths && index < self.ready_capacity, "path {path} has no ready entry {index}");
-        // SAFETY: the entry is inside its path's list.
-        unsafe { Number::new(self.ready_lists.at(known::<P>(path) * self.ready_capacity + index)) }
+    unsafe fn ready_entry(&self, list: u32, index: u32) -> Number {
+        invariant!(list < P::SHAPE.lists && index < self.ready_capacity, "list {list} has no ready entry {index}");
+        // SAFETY: the entry is inside its list.
+        unsafe { Number::new(self.ready_lists.at(known::<P>(list) * self.ready_capacity + index)) }
     }
 
     /// Takes a free frame for each of `lanes`, whose `mask` it is, and has `fill` make it a waiting one.
@@ -220,14 +236,17 @@ impl<P: Tasks> Frames<P> {
     /// Each has just lost its last child, and the lists have room.
     #[inline(always)]
     pub unsafe fn make_ready(&mut self, lanes: Subset, slot: impl Fn(Lane) -> Slot) {
-        let paths = PerLane::new(|lane| {
-            if P::SHAPE.paths > 1 && lanes.has(lane) { self.frame(slot(lane)).path().map_or(0, Number::get) } else { 0 }
-        });
+        let lists =
+            PerLane::new(
+                |lane| {
+                    if P::SHAPE.lists > 1 && lanes.has(lane) { P::LISTS.of(self.path_of(slot(lane))) } else { 0 }
+                },
+            );
         // SAFETY: a frame in use holds one of the program's paths, and each lane writes a new entry of its own.
-        by_path::<P>(lanes, &paths, |path, lanes| unsafe {
-            let (len, mask) = (self.ready.get(path), lanes.mask());
-            lanes.ranked(mask, |lane, rank| self.ready_entry(path, len + rank).set(slot(lane).0));
-            self.ready.set(path, len + mask.count_ones());
+        by_list::<P>(lanes, &lists, |list, lanes| unsafe {
+            let (len, mask) = (self.ready.get(list), lanes.mask());
+            lanes.ranked(mask, |lane, rank| self.ready_entry(list, len + rank).set(slot(lane).0));
+            self.ready.set(list, len + mask.count_ones());
         });
     }
 
@@ -240,8 +259,8 @@ impl<P: Tasks> Frames<P> {
         self.free += count;
         // SAFETY: a path with ready frames exists.
         unsafe {
-            let first = self.ready.get(path) - count;
-            self.ready.set(path, first);
+            let first = self.ready.get(P::LISTS.of(path)) - count;
+            self.ready.set(P::LISTS.of(path), first);
             first
         }
     }
@@ -264,9 +283,11 @@ impl<P: Tasks> Frames<P> {
     #[inline(always)]
     pub unsafe fn resume(&self, path: u32, first: u32, lane: Lane) -> Frame<P> {
         // SAFETY: that call removed the one entry, and added the other.
-        let (ready, free) =
-            unsafe { (self.ready_entry(path, first + lane.index()), self.free_entry(self.free - 1 - lane.index())) };
+        let (ready, free) = unsafe {
+            (self.ready_entry(P::LISTS.of(path), first + lane.index()), self.free_entry(self.free - 1 - lane.index()))
+        };
         let slot = ready.get();
+        invariant!(self.path_of(Slot(slot)) == path, "a frame resumes on another path");
         free.set(slot);
         self.frame(Slot(slot))
     }

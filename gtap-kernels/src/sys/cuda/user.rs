@@ -205,6 +205,13 @@ pub mod approximate {
     float!(cos(x): f32, reg32, "cos.approx.ftz.f32 {}, {};");
 }
 
+/// Starts bringing the memory at `address` into the L2 cache. Any address will do.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch changes no value, and never faults.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address as u64, options(nomem, nostack)) }
+}
+
 /// The pointer through which task code may use a view's address.
 #[inline(always)]
 pub fn reach<T>(address: *mut T) -> *mut T {

@@ -156,3 +156,7 @@ pub fn reach<T>(address: *mut T) -> *mut T {
     );
     address
 }
+
+/// The CPU's own prefetcher follows a run of accesses.
+#[inline(always)]
+pub fn prefetch(_address: *const u8) {}

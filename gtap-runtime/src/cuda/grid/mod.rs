@@ -11,6 +11,8 @@ use crate::settings::{Budget, Config};
 pub const MOST_SHARED_BYTES: u32 = 97;
 /// The tier is made shallower, down to this depth, until enough warps fit on a multiprocessor.
 const SHALLOW: u32 = 2;
+/// Enough for a program of many paths, which loses more by spills than it would gain by warps.
+const WARPS_FOR_MANY_PATHS: u32 = 8;
 /// About how many batches of frames a worker has alive, in its tier or not, on its way down a tree.
 const LIVE_BATCHES: u64 = 18;
 /// The warps on a multiprocessor for which a pool is meant to grow. More such large futures only crowd the cache.
@@ -137,7 +139,9 @@ impl Fitter<'_> {
     fn warps(&self, sms: u32) -> Result<Plan> {
         let Self { config, shape, .. } = *self;
         let at = |depth| plan::capacity(config, shape, depth);
-        let enough = config.workers_per_sm.unwrap_or(ENOUGH_WARPS).min(self.most_warps(at(SHALLOW))).max(1);
+        let is_left_to_us = config.workers.is_none() && config.block_size.is_none();
+        let enough = if shape.has_many_paths() && is_left_to_us { WARPS_FOR_MANY_PATHS } else { ENOUGH_WARPS };
+        let enough = config.workers_per_sm.unwrap_or(enough).min(self.most_warps(at(SHALLOW))).max(1);
         let Some(capacity) = (1..=plan::FULL_DEPTH).rev().map(at).find(|&capacity| self.most_warps(capacity) >= enough)
         else {
             let reason = format!(

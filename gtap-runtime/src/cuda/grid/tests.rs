@@ -1,6 +1,6 @@
 //! The plans for some GPUs, by their published limits.
 
-use gtap_kernels::{program, task};
+use gtap_kernels::{ViewMut, join, program, task};
 
 use super::*;
 
@@ -12,6 +12,22 @@ async fn chain(depth: u32) {
 }
 
 program!(CHAIN: chain);
+
+#[task(queues = 32)]
+async fn spread(n: u32) {
+    if n > 1 {
+        join(spread(n - 1).queue(n % 32), spread(n - 2)).await;
+    }
+}
+
+program!(SPREAD: spread);
+
+#[task]
+async fn clear(mut values: ViewMut<'_, u32>) {
+    values.par_fill(0).await;
+}
+
+program!(CLEAR: clear);
 
 /// A GPU's limits, and the most warps on each of its multiprocessors.
 type Card = (Limits, u32);
@@ -48,11 +64,25 @@ fn the_geometry_says_what_bounds_the_workers() {
     assert_eq!(fit(config().workers(132), small, 64), (1, WorkerLimit::Setting));
     assert_eq!(fit(config().tier(0, 0, 0), small, 32), (32, WorkerLimit::Hardware));
 
-    let blocks = Shape { block_mode: 1, batch: 1, ..small };
+    let blocks = Shape { block_mode: 1, batch: 1, area: 1, ..small };
     assert_eq!(fit(config(), blocks, 64), (32, WorkerLimit::Registers));
     assert_eq!(fit(config().block_scratch(100 << 10), blocks, 64), (8, WorkerLimit::SharedMemory));
     assert_eq!(fit(config(), Shape { pooled_words: 32, ..blocks }, 64), (12, WorkerLimit::MemoryBudget));
     assert_eq!(fit(config(), blocks, 24), (64, WorkerLimit::Hardware));
+}
+
+#[test]
+fn many_paths_keep_eight_warps_and_can_be_given_more() {
+    let shape = Shape { link_words: 1, pooled_words: 0, spare_blocks: 0, future_words: 3, ..SPREAD.parts.shape };
+    assert_eq!(fit(Config::default(), shape, 120), (8, WorkerLimit::SharedMemory));
+    assert_eq!(fit(Config::default().workers(10 * 132), shape, 120), (10, WorkerLimit::Setting));
+}
+
+#[test]
+fn a_program_of_only_steps_leaves_most_of_the_shared_memory_to_the_cache() {
+    let (config, shape) = (Config::default(), CLEAR.parts.shape);
+    assert_eq!(fit(config.clone(), shape, 128), (16, WorkerLimit::Registers));
+    assert!(plan::shared_bytes(&config, &shape, plan::capacity(&config, &shape, plan::FULL_DEPTH), 16) <= 48 << 10);
 }
 
 #[test]
@@ -62,7 +92,7 @@ fn with_no_budget_large_futures_keep_most_of_their_warps() {
     assert_eq!(fit(Config::default().memory_budget(2 << 30), shape, 168), (12, WorkerLimit::Registers));
 }
 
-/// The shapes are those of the examples' kernels.
+/// The shapes are those of the benchmarks' kernels.
 #[cfg(not(feature = "profiling"))]
 #[test]
 fn small_gpus_get_the_warps_that_their_shared_memory_holds() {
@@ -70,8 +100,16 @@ fn small_gpus_get_the_warps_that_their_shared_memory_holds() {
     const T4: Card = (Limits { sms: 40, shared_bytes: 64 << 10, memory_bytes: 15 << 30 }, 32);
 
     let fib = Shape { width: 2, link_words: 1, pooled_words: 0, spare_blocks: 0, future_words: 5, ..CHAIN.parts.shape };
-    let cilksort =
-        Shape { tasks: 2, paths: 2, width: 4, argument_words: 14, all_argument_words: 22, future_words: 18, ..fib };
+    let cilksort = Shape {
+        tasks: 2,
+        paths: 2,
+        lists: 2,
+        width: 4,
+        argument_words: 14,
+        all_entry_words: 22,
+        future_words: 18,
+        ..fib
+    };
     let bfs = Shape {
         tasks: 3,
         paths: 3,
@@ -79,11 +117,12 @@ fn small_gpus_get_the_warps_that_their_shared_memory_holds() {
         ranges: 1,
         link_words: 2,
         argument_words: 4,
-        all_argument_words: 6,
+        lists: 3,
+        all_entry_words: 6,
         future_words: 12,
         ..fib
     };
-    let blocks = Shape { block_mode: 1, batch: 1, pooled_words: 8, spare_blocks: 1, future_words: 3, ..fib };
+    let blocks = Shape { block_mode: 1, batch: 1, area: 1, pooled_words: 8, spare_blocks: 1, future_words: 3, ..fib };
     let warps = |card| {
         [(fib, 104), (cilksort, 128), (bfs, 144), (blocks, 64)]
             .map(|(shape, registers)| fit_on(card, Config::default(), shape, registers).0)
