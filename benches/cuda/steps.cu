@@ -6,12 +6,18 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <string>
+#include <thrust/iterator/transform_iterator.h>
 #include <vector>
 
 #include "timing.cuh"
 
 struct IsLow {
     __device__ bool operator()(unsigned value) const { return value >> 31 == 0; }
+};
+
+// CUB bins bytes with no division, which takes most of the time for wider samples.
+struct TopByte {
+    __host__ __device__ unsigned char operator()(unsigned value) const { return value >> 24; }
 };
 
 __global__ void axpy(const unsigned *x, unsigned *y, int count) {
@@ -31,6 +37,8 @@ int main(int count_of_arguments, char **arguments) {
     unsigned *input = allocate<unsigned>(count), *array = allocate<unsigned>(count), *few = allocate<unsigned>(256);
     check(cudaMemcpy(input, host.data(), bytes, cudaMemcpyHostToDevice));
 
+    const auto top_bytes = thrust::make_transform_iterator(input, TopByte());
+
     // With no scratch, CUB only says how much it needs.
     char *scratch = nullptr;
     size_t needed = 0;
@@ -38,7 +46,7 @@ int main(int count_of_arguments, char **arguments) {
         if (step == "axpy") axpy<<<(count + 255) / 256, 256>>>(input, array, count);
         if (step == "sum") check(cub::DeviceReduce::Sum(scratch, needed, input, few, count));
         if (step == "scan") check(cub::DeviceScan::InclusiveSum(scratch, needed, array, array, count));
-        if (step == "histogram") check(cub::DeviceHistogram::HistogramEven(scratch, needed, input, few, 257, 0ll, 1ll << 32, count));
+        if (step == "histogram") check(cub::DeviceHistogram::HistogramEven(scratch, needed, top_bytes, few, 257, 0, 256, count));
         if (step == "partition") check(cub::DevicePartition::If(scratch, needed, input, array, few, count, IsLow()));
     };
     run();

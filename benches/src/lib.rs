@@ -1,14 +1,19 @@
-//! The benchmarks' own tasks, which stress one thing each, and the kernels that use no scheduler.
+//! The benchmarks' own tasks, which stress one thing each or tune an example, and the kernels that use no scheduler.
 
 #![no_std]
 #![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
 
 #[cfg(target_os = "cuda")]
 mod flat;
 pub mod groups;
 pub mod knapsack;
 pub mod shapes;
+pub mod spread;
 pub mod steps;
+pub mod tuned;
 
 use gtap_kernels::__private::now_ns;
 use gtap_kernels::{ElementMut, ViewMut, for_each, join, program, task};

@@ -65,7 +65,8 @@ fn a_time_stands_beside_gtaps_its_baselines_and_its_profiled_one() {
 #[test]
 fn a_filter_chooses_rows_and_must_match_some() {
     let list = succeed(Path::new("."), &["--backend=cpu", "--list", "--no-baselines", "sort-1e8"]);
-    assert_eq!(list, "cilksort-1e8 (gtap)\nmergesort-1e8 (gtap)\npar-sort-1e8 (gtap)\n");
+    let names = ["cilksort-1e8", "cilksort-1e8-plain", "mergesort-1e8", "mergesort-1e8-plain"];
+    assert_eq!(list, names.map(|name| format!("{name} (gtap)\n")).concat());
     let output = benches(Path::new("."), &["--backend=cpu", "quicksort"]);
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("no workload matches"));
 }

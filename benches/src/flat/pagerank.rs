@@ -1,4 +1,4 @@
-//! PageRank with a kernel for each iteration, over the example's layout of the graph: a block for each round.
+//! PageRank with a kernel for each iteration, over the tuned form's layout of the graph: a block for each round.
 
 use core::array;
 
@@ -10,7 +10,7 @@ const BUNDLE: usize = 8;
 
 /// Sets each rank to `base` plus `damping` times its inflow, and adds up the change and the dangling rank.
 ///
-/// A round is the words of the example's `Round`.
+/// A round is the words of that form's `Round`.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn flat_pagerank(
     rounds: *const [u32; 5],

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use cilksort::{CILKSORT, sort};
 use clap::{Parser, value_parser};
 use example_common::{Options, Result, Runner, check_all, json};
-use example_keys::host::{MOST_KEYS, generate, reference};
+use example_keys::{MOST_KEYS, generate, reference};
 use gtap_runtime::Config;
 
 /// Sorts random keys, with a task on each lane.

@@ -1,11 +1,10 @@
 //! Cilksort against the standard library's sort.
 
 use cilksort::{CILKSORT, sort};
-use example_keys::Chunk;
-use example_keys::host::{awkward, reference};
+use example_keys::{awkward, reference};
 use gtap_runtime::{Backend, Config, Runtime};
 
-fn assert_sorts(config: Config, inputs: impl IntoIterator<Item = Vec<Chunk>>) {
+fn assert_sorts(config: Config, inputs: impl IntoIterator<Item = Vec<i32>>) {
     let mut runtime = Runtime::new(CILKSORT, config).unwrap();
     for input in inputs {
         let (mut keys, mut spare) = (runtime.upload(&input).unwrap(), runtime.zeroed(input.len()).unwrap());
@@ -16,20 +15,20 @@ fn assert_sorts(config: Config, inputs: impl IntoIterator<Item = Vec<Chunk>>) {
 
 #[test]
 fn sorts_around_each_threshold() {
-    let inputs = [0, 1, 9, 56, 64, 248, 256, 1_000, 20_011].into_iter().flat_map(awkward);
+    let inputs = [0, 1, 9, 63, 64, 255, 256, 1_000, 20_011].into_iter().flat_map(awkward);
     assert_sorts(Config::default().backend(Backend::Cpu).workers(3), inputs);
 }
 
 #[test]
 fn keys_follow_the_generator() {
     let first = 123_456_789_u64 * 1_103_515_245 + 12_345;
-    assert_eq!(i64::from(example_keys::host::generate(1)[0].0[0]), (first % (1 << 32)) as i64 - (1 << 31));
+    assert_eq!(i64::from(example_keys::generate(1)[0]), (first % (1 << 32)) as i64 - (1 << 31));
 }
 
 #[cfg(feature = "gpu")]
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_sorts_a_hundred_million_keys() {
-    let inputs = awkward(1_000_003).into_iter().chain([example_keys::host::generate(100_000_000)]);
+    let inputs = awkward(1_000_003).into_iter().chain([example_keys::generate(100_000_000)]);
     assert_sorts(Config::default().backend(Backend::Cuda), inputs);
 }

@@ -5,7 +5,10 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-use gtap_kernels::{Data, join, math, program, task};
+#[cfg(not(target_os = "cuda"))]
+pub mod host;
+
+use gtap_kernels::{Append, Data, Lasting, ViewMut, detach, join, map, math, program, task};
 
 /// Where the integrand's peaks are, and how wide.
 const PEAKS: [f64; 8] = [0.03, 0.031, 0.07, 0.11, 0.19, 0.37, 0.41, 0.93];
@@ -18,9 +21,9 @@ fn integrand(x: f64) -> f64 {
     PEAKS.iter().map(|peak| PEAK_WIDTH / (PEAK_WIDTH * PEAK_WIDTH + (x - peak) * (x - peak))).sum()
 }
 
-/// The integral from 0 to 1, in closed form.
-pub fn exact() -> f64 {
-    PEAKS.iter().map(|peak| math::atan((1.0 - peak) / PEAK_WIDTH) + math::atan(peak / PEAK_WIDTH)).sum()
+/// The integral from 0 to `end`, in closed form.
+pub fn exact(end: f64) -> f64 {
+    PEAKS.iter().map(|peak| math::atan((end - peak) / PEAK_WIDTH) + math::atan(peak / PEAK_WIDTH)).sum()
 }
 
 /// An interval, with the integrand at its start, middle and end.
@@ -34,7 +37,13 @@ pub struct Interval {
 impl Interval {
     /// From 0 to 1.
     pub fn whole() -> Self {
-        Self { start: 0.0, width: 1.0, values: [0.0, 0.5, 1.0].map(integrand) }
+        Self::piece(0, 1)
+    }
+
+    /// One of `count` equal pieces of that.
+    pub fn piece(index: usize, count: usize) -> Self {
+        let (start, width) = (index as f64 / count as f64, 1.0 / count as f64);
+        Self { start, width, values: [start, start + width / 2.0, start + width].map(integrand) }
     }
 
     /// The area, by Simpson's rule.
@@ -69,12 +78,33 @@ pub async fn integrate(interval: Interval, tolerance: f64) -> f64 {
     a + b
 }
 
-/// The same recursion with no tasks, to check them against.
-pub fn reference(interval: Interval, tolerance: f64) -> f64 {
-    interval.refine(tolerance).unwrap_or_else(|[low, high]| reference(low, tolerance) + reference(high, tolerance))
+/// Fills `table` with the integral from 0 to the end of each of that many equal pieces.
+#[task]
+pub async fn tabulate(mut table: ViewMut<'_, f64>, tolerance: f64) {
+    let areas = map(0..table.len(), area_of_piece(table.len(), tolerance)).await;
+    let mut total = 0.0;
+    for (entry, area) in table.iter_mut().zip(areas) {
+        total += area;
+        *entry = total;
+    }
+}
+
+#[task(each)]
+async fn area_of_piece(index: usize, count: usize, tolerance: f64) -> f64 {
+    integrate(Interval::piece(index, count), tolerance).await
+}
+
+/// Lists the points at which [`integrate`] halves an interval, in any order. With no result to add up, no task waits.
+#[task]
+pub async fn mesh(interval: Interval, tolerance: f64, cuts: Lasting<Append<'_, f64>>) {
+    if let Err([low, high]) = interval.refine(tolerance) {
+        cuts.push(high.start);
+        detach(mesh(low, tolerance, cuts));
+        detach(mesh(high, tolerance, cuts));
+    }
 }
 
 program!(
-    /// Adaptive Simpson integration.
-    pub INTEGRATE: integrate
+    /// Adaptive Simpson integration, whose roots are [`integrate`], [`tabulate`] and [`mesh`].
+    pub INTEGRATE: integrate, tabulate, area_of_piece, mesh
 );

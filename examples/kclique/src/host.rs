@@ -26,8 +26,17 @@ impl Counter {
 
     /// Counts the cliques of `k` vertices, in one run.
     pub fn run(&self, runtime: &mut Runtime, k: u32) -> Result<u64> {
+        self.search(runtime, k, false)
+    }
+
+    /// Whether there is such a clique. The run ends at the first.
+    pub fn any(&self, runtime: &mut Runtime, k: u32) -> Result<bool> {
+        Ok(self.search(runtime, k, true)? > 0)
+    }
+
+    fn search(&self, runtime: &mut Runtime, k: u32, any: bool) -> Result<u64> {
         let graph = runtime.share(Upward { offsets: self.offsets.view(), targets: self.targets.view() })?;
-        runtime.run(cliques(graph.shared(), k))
+        runtime.run(cliques(graph.shared(), k, any))
     }
 }
 
@@ -55,13 +64,22 @@ pub fn sequential(graph: &Graph, k: u32) -> u64 {
         if k == 1 {
             return vertices.len() as u64;
         }
-        let ending_at = |(index, &vertex): (usize, &u32)| {
-            let (earlier, neighbours) = (&vertices[..index], graph.neighbours(vertex));
-            let (short, long) = if index < neighbours.len() { (earlier, neighbours) } else { (neighbours, earlier) };
-            let both = Vec::from_iter(short.iter().copied().filter(|other| long.binary_search(other).is_ok()));
-            among(graph, &both, k - 1)
-        };
-        vertices.iter().enumerate().map(ending_at).sum()
+        (0..vertices.len()).map(|index| among(graph, &earlier_neighbours(graph, vertices, index), k - 1)).sum()
     }
     among(graph, &Vec::from_iter(0..graph.vertices()), k)
+}
+
+/// Whether there is such a clique, by the same recursion.
+pub fn sequential_any(graph: &Graph, k: u32) -> bool {
+    fn among(graph: &Graph, vertices: &[u32], k: u32) -> bool {
+        k == 0 || (0..vertices.len()).any(|index| among(graph, &earlier_neighbours(graph, vertices, index), k - 1))
+    }
+    among(graph, &Vec::from_iter(0..graph.vertices()), k)
+}
+
+/// Those of the ascending `vertices` that come before the one at `index`, and are joined to it.
+fn earlier_neighbours(graph: &Graph, vertices: &[u32], index: usize) -> Vec<u32> {
+    let (earlier, neighbours) = (&vertices[..index], graph.neighbours(vertices[index]));
+    let (short, long) = if index < neighbours.len() { (earlier, neighbours) } else { (neighbours, earlier) };
+    short.iter().copied().filter(|other| long.binary_search(other).is_ok()).collect()
 }

@@ -9,7 +9,7 @@
 #[cfg(not(target_os = "cuda"))]
 pub mod host;
 
-use gtap_kernels::{Data, Scratch, Shared, View, program, reduce, task};
+use gtap_kernels::{Data, Scratch, Shared, View, program, reduce, stop, task};
 
 /// A graph whose edges all lead to higher vertices.
 #[derive(Clone, Copy, Data)]
@@ -28,37 +28,43 @@ impl<'a> Upward<'a> {
 }
 
 /// The number of cliques of `k` vertices.
+///
+/// If `any` will do, the first task to find some ends the run with its own count.
 #[task]
-pub async fn cliques(graph: Shared<'_, Upward<'_>>, k: u32) -> u64 {
+pub async fn cliques(graph: Shared<'_, Upward<'_>>, k: u32, any: bool) -> u64 {
     let vertices = graph.get().offsets.len() as u32 - 1;
     match k {
         0 => 1,
         1 => vertices.into(),
         2 => graph.get().targets.len() as u64,
-        _ => reduce(0..vertices, start(graph, k - 1)).await.unwrap_or(0),
+        _ => reduce(0..vertices, start(graph, k - 1, any)).await.unwrap_or(0),
     }
 }
 
 /// The cliques of `vertex` and `more` higher ones.
 #[task(each, reduce = |a, b| a + b)]
-async fn start(vertex: u32, graph: Shared<'_, Upward<'_>>, more: u32) -> u64 {
+async fn start(vertex: u32, graph: Shared<'_, Upward<'_>>, more: u32, any: bool) -> u64 {
     let candidates = graph.get().above(vertex);
-    reduce(choices(candidates.len(), more), grow(graph, candidates, more - 1)).await.unwrap_or(0)
+    reduce(choices(candidates.len(), more), grow(graph, candidates, more - 1, any)).await.unwrap_or(0)
 }
 
 /// The ways to add the candidate at `index` to a clique, and then `more` of the later ones.
 #[task(each, reduce = |a, b| a + b)]
-async fn grow(index: u32, graph: Shared<'_, Upward<'_>>, candidates: View<'_, u32>, more: u32) -> u64 {
+async fn grow(index: u32, graph: Shared<'_, Upward<'_>>, candidates: View<'_, u32>, more: u32, any: bool) -> u64 {
     let remaining = {
         let (later, neighbours) = (&candidates[index as usize + 1..], graph.get().above(candidates[index as usize]));
         if more == 1 {
-            return common(later, &neighbours).count() as u64;
+            let found = common(later, &neighbours).count() as u64;
+            if any && found > 0 {
+                stop(found);
+            }
+            return found;
         }
         let mut remaining = Scratch::with_capacity(later.len().min(neighbours.len()));
         remaining.extend(common(later, &neighbours));
         remaining
     };
-    reduce(choices(remaining.len(), more), grow(graph, remaining.view(), more - 1)).await.unwrap_or(0)
+    reduce(choices(remaining.len(), more), grow(graph, remaining.view(), more - 1, any)).await.unwrap_or(0)
 }
 
 /// The places among `candidates` at which the first of `more` vertices can be.

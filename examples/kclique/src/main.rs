@@ -10,7 +10,7 @@ use example_common::{Options, Result, Runner, check};
 use example_graph::Graph;
 use gtap_runtime::Config;
 use kclique::KCLIQUE;
-use kclique::host::{Counter, sequential};
+use kclique::host::{Counter, sequential, sequential_any};
 
 /// Counts the sets of K vertices that are all joined. Directions and loops are ignored.
 #[derive(Parser)]
@@ -21,6 +21,9 @@ struct Arguments {
     /// The vertices in a clique
     #[arg(short, value_parser = value_parser!(u32).range(1..))]
     k: u32,
+    /// Says only whether there is such a set, and stops at the first
+    #[arg(long)]
+    any: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -29,10 +32,15 @@ fn main() -> ExitCode {
     example_common::main(run)
 }
 
-fn run(Arguments { file, k, options }: Arguments) -> Result<()> {
+fn run(Arguments { file, k, any, options }: Arguments) -> Result<()> {
     let graph = Graph::load(file)?.undirected_without_loops();
     let mut runner = Runner::new(KCLIQUE, Config::default(), &options)?;
     let counter = Counter::new(&runner, &graph)?;
+    if any {
+        let found = runner.measure(|runtime| counter.any(runtime, k))?;
+        check(found, sequential_any(&graph, k))?;
+        return runner.report(found);
+    }
     let count = runner.measure(|runtime| counter.run(runtime, k))?;
     check(count, sequential(&graph, k))?;
     runner.report(count)

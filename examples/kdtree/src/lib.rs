@@ -1,4 +1,5 @@
-//! A kd-tree: the build divides and conquers, and then a loop finds each point's nearest neighbour.
+//! A kd-tree: the build divides and conquers with two parallel steps at each node, and then a third finds each point's
+//! nearest neighbour.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -12,7 +13,7 @@ pub mod host;
 mod tree;
 
 pub use bounds::{Bounds, Position};
-use gtap_kernels::{Cells, ElementMut, View, ViewMut, for_each, join, math, program, task};
+use gtap_kernels::{Cells, ElementMut, Parallel, View, ViewMut, for_each, join, program, task};
 pub use tree::{Node, Point, Tree};
 
 /// Gives each position the distance to the nearest other one, and that one's index; infinity and -1 if it is alone.
@@ -33,7 +34,7 @@ pub async fn nearest_neighbours(
     for_each(points.reborrow(), number(positions)).await;
     let count = build(points.reborrow(), 0, nodes.reborrow()).await;
     let tree = Tree { points: points.into_view(), nodes: nodes.into_view() };
-    for_each(0..positions.len(), search(tree, distances, neighbours)).await;
+    query(tree, distances, neighbours).await;
     count
 }
 
@@ -46,49 +47,28 @@ async fn number(mut point: ElementMut<'_, Point>, positions: View<'_, Position>)
 
 /// Builds the subtree of `points`, which begin at `start` among all, and counts its nodes.
 #[task]
-async fn build(points: ViewMut<'_, Point>, start: u32, mut nodes: ViewMut<'_, Node>) -> u32 {
-    let node = Node { bounds: bounds(&points), start, len: points.len() as u32 };
+pub async fn build(points: ViewMut<'_, Point>, start: u32, mut nodes: ViewMut<'_, Node>) -> u32 {
+    let bounds = points.view().par_reduce(|point| Bounds::of(point.position), Bounds::union).await;
+    let node = Node { bounds: bounds.unwrap_or(Bounds::EMPTY), start, len: points.len() as u32 };
     nodes[0] = node;
     if node.is_leaf() {
         return 1;
     }
     let (axis, middle) = node.bounds.middle_of_widest_side();
-    let (low, high) = partition(points, move |point| point.position[axis] < middle);
+    let (low, high) = points.par_partition(|point| point.position[axis] < middle).await;
     let (low_nodes, high_nodes) = nodes.slice(1..).split_at(Node::room_for(low.len()));
     let high_start = start + low.len() as u32;
     let (a, b) = join(build(low, start, low_nodes), build(high, high_start, high_nodes)).await;
     1 + a + b
 }
 
-/// The loop is in the tree's order, so neighbouring lanes visit the same nodes.
-#[task(each)]
-async fn search(place: usize, tree: Tree<'_>, distances: Cells<'_, f32>, neighbours: Cells<'_, i32>) {
-    let (squared, neighbour) = tree.nearest(place);
-    let index = tree.points[place].index as usize;
-    distances.set(index, math::sqrt(squared));
-    neighbours.set(index, neighbour);
-}
-
-fn bounds(points: &[Point]) -> Bounds {
-    points.iter().map(|point| Bounds::of(point.position)).fold(Bounds::EMPTY, Bounds::union)
-}
-
-/// Moves the points that are low to the front, and splits after them.
-fn partition(
-    mut points: ViewMut<'_, Point>,
-    is_low: impl Fn(&Point) -> bool,
-) -> (ViewMut<'_, Point>, ViewMut<'_, Point>) {
-    let mut low = 0;
-    for index in 0..points.len() {
-        if is_low(&points[index]) {
-            points.swap(low, index);
-            low += 1;
-        }
-    }
-    points.split_at(low)
+/// Answers for every point. The loop is in the tree's order, so neighbouring lanes visit the same nodes.
+#[task]
+pub async fn query(tree: Tree<'_>, distances: Cells<'_, f32>, neighbours: Cells<'_, i32>) {
+    (0..tree.points.len()).par_for_each(|place| tree.answer(place, distances, neighbours)).await;
 }
 
 program!(
     /// The kd-tree, whose root is [`nearest_neighbours`].
-    pub KDTREE: nearest_neighbours, number, build, search
+    pub KDTREE: nearest_neighbours, number, build, query
 );

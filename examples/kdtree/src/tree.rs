@@ -4,7 +4,7 @@
 //! needs no stack, however deep clustered points make the tree.
 
 use bytemuck::{Pod, Zeroable};
-use gtap_kernels::{Data, View};
+use gtap_kernels::{Cells, Data, View, math};
 
 use crate::bounds::{Bounds, Position, squared_distance};
 
@@ -59,6 +59,14 @@ pub struct Tree<'a> {
 }
 
 impl Tree<'_> {
+    /// Finds the nearest other point to the one at `place`, and writes the results in the input's order.
+    #[inline(always)]
+    pub fn answer(self, place: usize, distances: Cells<'_, f32>, neighbours: Cells<'_, i32>) {
+        let ((squared, neighbour), index) = (self.nearest(place), self.points[place].index as usize);
+        distances.set(index, math::sqrt(squared));
+        neighbours.set(index, neighbour);
+    }
+
     /// The squared distance and the index of the nearest other point to the one at `place`.
     pub fn nearest(self, place: usize) -> (f32, i32) {
         let query = self.points[place];

@@ -54,6 +54,14 @@ fn small_inputs_have_the_neighbours_of_all_pairs() {
 }
 
 #[test]
+fn steps_of_several_tiles_build_the_hosts_tree() {
+    let mut runtime = cpu();
+    for positions in awkward(9_000) {
+        assert_finds(&mut runtime, &positions, &nearest_distances(&positions));
+    }
+}
+
+#[test]
 fn a_node_splits_at_33_points_unless_they_are_equal() {
     assert_eq!([generate(32), generate(33), vec![[1.0; 3]; 99]].map(|positions| count_nodes(&positions)), [1, 3, 1]);
 }

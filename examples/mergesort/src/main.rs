@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use clap::{Parser, value_parser};
 use example_common::{Options, Result, Runner, check_all, json};
-use example_keys::host::{MOST_KEYS, generate, reference};
-use mergesort::{MERGESORT, config, sort};
+use example_keys::{MOST_KEYS, generate, reference};
+use gtap_runtime::Config;
+use mergesort::{MERGESORT, sort};
 
-/// Sorts random keys, with a task on each block.
+/// Sorts random keys, with the step `par_sort`.
 #[derive(Parser)]
 struct Arguments {
     /// How many keys
@@ -24,12 +25,12 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { n, options }: Arguments) -> Result<()> {
-    let mut runner = Runner::new(MERGESORT, config(), &options)?;
+    let mut runner = Runner::new(MERGESORT, Config::default(), &options)?;
     let input = generate(n as usize);
-    let (mut keys, mut spare) = (runner.zeroed(input.len())?, runner.zeroed(input.len())?);
+    let mut keys = runner.zeroed(input.len())?;
     runner.measure(|runtime| {
         keys.copy_from(&input)?;
-        runtime.run(sort(keys.cells(), spare.cells()))
+        runtime.run(sort(keys.view_mut()))
     })?;
     check_all(&keys.to_vec()?, &reference(input))?;
     runner.report(json!({ "sorted": true }))

@@ -3,13 +3,15 @@
 use example_graph::Graph;
 use gtap_runtime::{Backend, Config, Runtime};
 use pagerank::PAGERANK;
-use pagerank::host::{Ranker, agree, config, sequential, top};
+use pagerank::host::{Ranker, agree, sequential, top};
 
 fn ranks_are_right(config: Config, skewed: &str) {
     let mut runtime = Runtime::new(PAGERANK, config).unwrap();
     let mut rank = |graph: &Graph| {
         let mut ranker = Ranker::new(&runtime, graph).unwrap();
-        (ranker.run(&mut runtime).unwrap(), ranker.ranks().unwrap())
+        let iterations = ranker.run(&mut runtime).unwrap();
+        assert_eq!(ranker.run(&mut runtime).unwrap(), iterations, "the first run left something behind");
+        (iterations, ranker.ranks().unwrap())
     };
 
     let (iterations, ring) = rank(&Graph::load("grid:2").unwrap());
@@ -26,14 +28,12 @@ fn ranks_are_right(config: Config, skewed: &str) {
 
 #[test]
 fn ranks_are_right_on_the_cpu() {
-    ranks_are_right(config().backend(Backend::Cpu).workers(3), "rmat:8");
-    // With small blocks each task has several rounds.
-    ranks_are_right(config().backend(Backend::Cpu).workers(3).block_size(96), "rmat:10");
+    ranks_are_right(Config::default().backend(Backend::Cpu).workers(3), "rmat:10");
 }
 
 #[cfg(feature = "gpu")]
 #[test]
 #[ignore = "needs a GPU"]
 fn ranks_are_right_on_the_gpu() {
-    ranks_are_right(config().backend(Backend::Cuda), "rmat:16");
+    ranks_are_right(Config::default().backend(Backend::Cuda), "rmat:16");
 }

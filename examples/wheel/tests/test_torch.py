@@ -117,7 +117,7 @@ class Gpu(Cpu):
         self.assertEqual(torch.cuda.memory_allocated(), before)
 
     def test_ctrl_c_cancels_what_synchronize_waits_for(self) -> None:
-        points = self.points(1 << 18)
+        points = self.points(1 << 22)
         torch.cuda._sleep(LONG_CYCLES)
         distances = nearest(points)[0]
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))

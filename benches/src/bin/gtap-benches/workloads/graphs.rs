@@ -5,6 +5,7 @@ use bfs::BFS;
 use bfs::host::Searcher;
 use example_common::check_all;
 use example_graph::Graph;
+use gtap_benches::tuned::pagerank::{BENCH_PAGERANK, host as tuned};
 use pagerank::PAGERANK;
 use pagerank::host::{Ranker, agree};
 
@@ -30,7 +31,7 @@ fn solved<T: 'static>(source: &'static str, solve: fn(&Graph) -> Vec<T>) -> Inpu
 
 pub fn rows(rig: &Rig) -> Vec<Bench> {
     let [skewed, grid, web] = rig.size(["rmat:22", "grid:2048", "rmat:20"], ["rmat:8", "grid:12", "rmat:6"]);
-    [search(rig, skewed), search(rig, grid), rank(rig, web)].into_iter().flatten().collect()
+    [search(rig, skewed), search(rig, grid)].into_iter().flatten().chain(rank(rig, web)).collect()
 }
 
 fn search(rig: &Rig, source: &'static str) -> [Bench; 2] {
@@ -45,16 +46,22 @@ fn search(rig: &Rig, source: &'static str) -> [Bench; 2] {
     [ours, flat::bfs(&name, data.clone())].map(|bench| bench.needs(&data))
 }
 
-fn rank(rig: &Rig, source: &'static str) -> [Bench; 2] {
+fn rank(rig: &Rig, source: &'static str) -> [Bench; 3] {
     let name = format!("pagerank-{}", source.replace(':', "-"));
     let data = solved(source, |graph| pagerank::host::sequential(graph).0);
     let own = data.clone();
-    let ours = Bench::gtap(&name, (PAGERANK, rig.settings.apply(pagerank::host::config())), move |runtime| {
+    let tuned = Bench::gtap(&name, (BENCH_PAGERANK, rig.settings.apply(tuned::config())), move |runtime| {
+        let mut ranker = tuned::Ranker::new(runtime, &own.graph)?;
+        let measured = launches(runtime, |runtime| Ok(ranker.run(runtime).map(drop)?))?;
+        check_ranks(&ranker.ranks()?, &own.expected).map(|()| measured)
+    });
+    let own = data.clone();
+    let plain = Bench::gtap(&format!("{name}-plain"), (PAGERANK, rig.settings.config()), move |runtime| {
         let mut ranker = Ranker::new(runtime, &own.graph)?;
         let measured = launches(runtime, |runtime| Ok(ranker.run(runtime).map(drop)?))?;
         check_ranks(&ranker.ranks()?, &own.expected).map(|()| measured)
     });
-    [ours, flat::pagerank(&name, data.clone())].map(|bench| bench.needs(&data))
+    [tuned, plain, flat::pagerank(&name, data.clone())].map(|bench| bench.needs(&data))
 }
 
 pub fn check_ranks(ranks: &[f64], expected: &[f64]) -> anyhow::Result<()> {

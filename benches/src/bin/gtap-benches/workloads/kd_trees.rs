@@ -1,17 +1,15 @@
-//! A kd-tree's build by `par_` steps, and its queries.
+//! The kd-tree example's build and its queries, each alone.
 
 use bytemuck::zeroed_vec;
 use example_common::{check, check_all};
-use gtap_benches::steps::{BENCH_KDTREE, build, query};
-use gtap_runtime::Buffer;
 use kdtree::host::{count_nodes, generate, nearest_distances};
-use kdtree::{Bounds, Node, Point, Tree};
+use kdtree::{Bounds, KDTREE, Node, Point, Tree, build, query};
 
 use crate::baselines::flat;
 use crate::bench::{Bench, Rig, input};
 use crate::timing::launches;
 
-/// A tree that the host has built, and each of its points' distance to the nearest other.
+/// A tree that the host has built, and each point's distance to the nearest other, in the input's order.
 pub struct Built {
     pub points: Vec<Point>,
     pub nodes: Vec<Node>,
@@ -32,14 +30,10 @@ impl Points {
         Self { random, nodes: count_nodes(&positions), distances: nearest_distances(&positions) }
     }
 
-    fn distances_of(&self, points: &[Point]) -> Vec<f32> {
-        points.iter().map(|point| self.distances[point.index as usize]).collect()
-    }
-
     fn built(&self) -> Built {
         let (mut points, mut nodes) = (self.random.clone(), zeroed_vec(2 * self.random.len()));
         build_on_host(&mut points, 0, &mut nodes);
-        Built { distances: self.distances_of(&points), points, nodes }
+        Built { distances: self.distances.clone(), points, nodes }
     }
 }
 
@@ -58,28 +52,32 @@ fn build_on_host(points: &mut [Point], start: usize, nodes: &mut [Node]) {
 
 pub fn rows(rig: &Rig) -> Vec<Bench> {
     let scale = rig.size(22, 13);
-    let (points, program) = (input(move || Points::new(1 << scale)), || (BENCH_KDTREE, rig.settings.config()));
+    let (points, program) = (input(move || Points::new(1 << scale)), || (KDTREE, rig.settings.config()));
     let (for_build, for_tree) = (points.clone(), points.clone());
     let built = input(move || for_tree.built());
     let (for_queries, queries) = (built.clone(), format!("kdtree-{scale}-queries"));
     vec![
         Bench::gtap(&format!("kdtree-{scale}-build"), program(), move |runtime| {
             let count = for_build.random.len();
-            let (mut points, mut nodes): (Buffer<Point>, _) = (runtime.zeroed(count)?, runtime.zeroed(2 * count)?);
-            let measured = launches(runtime, |runtime| {
+            let (mut points, mut nodes) = (runtime.upload(&for_build.random)?, runtime.zeroed(2 * count)?);
+            runtime.run(build(points.view_mut(), 0, nodes.view_mut()))?;
+            let tree = Tree { points: points.view(), nodes: nodes.view() };
+            let (mut distances, mut neighbours) = (runtime.zeroed(count)?, runtime.zeroed(count)?);
+            runtime.run(query(tree, distances.cells(), neighbours.cells()))?;
+            check_all(&distances.to_vec()?, &for_build.distances)?;
+            // A row's counts are those of its last run.
+            launches(runtime, |runtime| {
                 points.copy_from(&for_build.random)?;
                 check(runtime.run(build(points.view_mut(), 0, nodes.view_mut()))?, for_build.nodes)
-            })?;
-            let mut distances = runtime.zeroed(count)?;
-            runtime.run(query(Tree { points: points.view(), nodes: nodes.view() }, distances.view_mut()))?;
-            check_all(&distances.to_vec()?, &for_build.distances_of(&points.to_vec()?)).map(|()| measured)
+            })
         })
         .needs(&points),
         Bench::gtap(&queries, program(), move |runtime| {
             let (points, nodes) = (runtime.upload(&for_queries.points)?, runtime.upload(&for_queries.nodes)?);
-            let (tree, mut distances) =
-                (Tree { points: points.view(), nodes: nodes.view() }, runtime.zeroed(points.len())?);
-            let measured = launches(runtime, |runtime| Ok(runtime.run(query(tree, distances.view_mut()))?))?;
+            let tree = Tree { points: points.view(), nodes: nodes.view() };
+            let (mut distances, mut neighbours) = (runtime.zeroed(points.len())?, runtime.zeroed(points.len())?);
+            let measured =
+                launches(runtime, |runtime| Ok(runtime.run(query(tree, distances.cells(), neighbours.cells()))?))?;
             check_all(&distances.to_vec()?, &for_queries.distances).map(|()| measured)
         })
         .needs(&built),

@@ -22,6 +22,8 @@ struct Buffers {
 struct Step {
     name: &'static str,
     program: Program,
+    /// Whether it would be quicker on the array that it leaves.
+    depends_on_values: bool,
     /// Gives the root's result, if it has one.
     run: fn(&mut Runtime, &mut Buffers) -> gtap_runtime::Result<u32>,
     /// The answer, from the buffers and that result.
@@ -33,6 +35,7 @@ const STEPS: [Step; 5] = [
     Step {
         name: "axpy",
         program: BENCH_AXPY,
+        depends_on_values: false,
         run: |runtime, buffers| runtime.run(axpy(buffers.input.view(), buffers.array.view_mut())).map(|()| 0),
         answer: |buffers, _| Ok(buffers.array.to_vec()?),
         expected: |values| values.iter().map(|value| value.wrapping_mul(FACTOR + 1)).collect(),
@@ -40,6 +43,7 @@ const STEPS: [Step; 5] = [
     Step {
         name: "sum",
         program: BENCH_SUM,
+        depends_on_values: false,
         run: |runtime, buffers| runtime.run(sum(buffers.input.view())),
         answer: |_, sum| Ok(vec![sum]),
         expected: |values| vec![total(values)],
@@ -47,6 +51,7 @@ const STEPS: [Step; 5] = [
     Step {
         name: "scan",
         program: BENCH_SCAN,
+        depends_on_values: false,
         run: |runtime, buffers| runtime.run(scan(buffers.array.view_mut())).map(|()| 0),
         answer: |buffers, _| Ok(buffers.array.to_vec()?),
         expected: |values| {
@@ -58,6 +63,7 @@ const STEPS: [Step; 5] = [
     Step {
         name: "histogram",
         program: BENCH_HISTOGRAM,
+        depends_on_values: false,
         run: |runtime, buffers| runtime.run(histogram(buffers.input.view(), buffers.counts.view_mut())).map(|()| 0),
         answer: |buffers, _| Ok(buffers.counts.to_vec()?),
         expected: |values| {
@@ -69,6 +75,7 @@ const STEPS: [Step; 5] = [
     Step {
         name: "partition",
         program: BENCH_PARTITION,
+        depends_on_values: true,
         run: |runtime, buffers| runtime.run(partition(buffers.array.view_mut())).map(|lows| lows as u32),
         answer: |buffers, lows| {
             let values = buffers.array.to_vec()?;
@@ -86,18 +93,23 @@ fn total(values: &[u32]) -> u32 {
 
 pub fn rows(rig: &Rig) -> Vec<Bench> {
     let scale = rig.size(26, 14);
-    let values = input(move || bytemuck::cast_slice::<_, u32>(&example_keys::host::generate(1 << scale)).to_vec());
+    let values = input(move || bytemuck::cast_slice::<_, u32>(&example_keys::generate(1 << scale)).to_vec());
     let baseline = nvcc::steps(rig, 1 << scale);
-    let rows = STEPS.map(|Step { name, program, run, answer, expected }| {
+    let rows = STEPS.map(|Step { name, program, depends_on_values, run, answer, expected }| {
         let (workload, ours, theirs) = (format!("par-{name}-{scale}"), values.clone(), values.clone());
         let gtap = Bench::gtap(&workload, (program, rig.settings.config()), move |runtime| {
-            let (input, array, counts) = (runtime.upload(&ours)?, runtime.zeroed(ours.len())?, runtime.zeroed(BINS)?);
-            let (mut buffers, mut result) = (Buffers { input, array, counts }, 0);
+            let (input, array, counts) = (runtime.upload(&ours)?, runtime.upload(&ours)?, runtime.zeroed(BINS)?);
+            let mut buffers = Buffers { input, array, counts };
+            // A launch that follows a long upload takes the host longer, and the GPU's events count that. The baselines
+            // are queued behind a copy on the device, which hides it.
             let measured = launches(runtime, |runtime| {
-                buffers.array.copy_from(&ours)?;
-                result = run(runtime, &mut buffers)?;
-                Ok(())
+                if depends_on_values {
+                    buffers.array.copy_from(&ours)?;
+                }
+                Ok(run(runtime, &mut buffers).map(drop)?)
             })?;
+            buffers.array.copy_from(&ours)?;
+            let result = run(runtime, &mut buffers)?;
             check_all(&answer(&buffers, result)?, &expected(&ours)).map(|()| measured)
         });
         [gtap, baseline(&workload, name, Box::new(move || nvcc::checksum(&expected(&theirs))))]

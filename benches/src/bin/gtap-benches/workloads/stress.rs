@@ -1,7 +1,8 @@
-//! Long leaves, large frames and wide loops.
+//! Long leaves, large frames, many functions and wide loops.
 
 use anyhow::Result;
 use example_common::{check, check_all};
+use gtap_benches::spread::{BENCH_SPREAD, f0};
 use gtap_benches::{BENCH_HEAVY_FIB, BENCH_LOOPS, BENCH_SPIN, count_rounds, heavy_fib, spin_tree};
 use gtap_runtime::Runtime;
 
@@ -18,6 +19,9 @@ pub fn rows(rig: &Rig) -> Vec<Bench> {
         }),
         Bench::gtap(&format!("fib-{n}-with-256-bytes"), (BENCH_HEAVY_FIB, config()), move |runtime| {
             launches(runtime, |runtime| check(runtime.run(heavy_fib(n))?, fib::reference(n)))
+        }),
+        Bench::gtap(&format!("fib-{n}-in-32-functions"), (BENCH_SPREAD, config()), move |runtime| {
+            launches(runtime, |runtime| check(runtime.run(f0(n))?.into(), fib::reference(n)))
         }),
         Bench::gtap(&format!("loop-{items}-items"), (BENCH_LOOPS, config()), move |runtime| {
             one_loop(runtime, items, rounds)

@@ -14,12 +14,14 @@ impl Gpu {
         let points = DeviceBuffer::<u32>::from_slice(bytemuck::cast_slice(&tree.points))?;
         let nodes = DeviceBuffer::<u32>::from_slice(bytemuck::cast_slice(&tree.nodes))?;
         let (count, distances) = (tree.points.len(), DeviceBuffer::from_slice(&vec![0.0_f32; tree.points.len()])?);
+        let neighbours = DeviceBuffer::from_slice(&vec![0_i32; count])?;
         let (kernel, stream) = (self.module.get_function("flat_nearest")?, &self.stream);
         // SAFETY: the arguments are the kernel's, and the buffers outlive the timing, which waits.
         let measured = self.time(|| unsafe {
             let (points, nodes, blocks) =
                 (points.as_device_ptr(), nodes.as_device_ptr(), (count as u32).div_ceil(BLOCK));
-            Ok(launch!(kernel<<<blocks, BLOCK, 0, stream>>>(points, nodes, count, distances.as_device_ptr()))?)
+            let (distances, neighbours) = (distances.as_device_ptr(), neighbours.as_device_ptr());
+            Ok(launch!(kernel<<<blocks, BLOCK, 0, stream>>>(points, nodes, count, distances, neighbours))?)
         })?;
         check_all(&distances.as_host_vec()?, &tree.distances).map(|()| measured)
     }

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use gtap_benches::shapes::BLOCK;
+use gtap_benches::tuned::pagerank::host::{Layout, in_graph_order};
 use gtap_runtime::cust::memory::LockedBuffer;
 use gtap_runtime::cust::prelude::*;
-use pagerank::host::{Layout, in_graph_order};
 use pagerank::{DAMPING, TOLERANCE};
 
 use super::Gpu;

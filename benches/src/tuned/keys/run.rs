@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use gtap_kernels::{BlockScratch, Cells, View, ViewMut};
 
-use crate::Chunk;
+use super::Chunk;
 
 /// Consecutive chunks.
 pub trait Run: Sized {

@@ -5,7 +5,7 @@
 
 use core::mem;
 
-use crate::{Chunk, Run, RunMut};
+use super::{Chunk, Run, RunMut};
 
 /// Sorts a few chunks, by insertion.
 #[inline(always)]
