@@ -199,6 +199,7 @@ with sync_playwright() as playwright:
             page.goto((directory / f"{name}.html").as_uri())
             # The page draws in its first frame, which on a busy machine comes after it has loaded.
             expect(page.locator("#shown")).not_to_be_empty()
+            settle(page)
             check(page)
         assert not problems, problems
     browser.close()
