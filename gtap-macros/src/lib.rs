@@ -128,6 +128,18 @@ pub fn foreign_data(items: TokenStream) -> TokenStream {
         .into()
 }
 
+/// For `gtap-kernels`: `#[inline(always)]`, but only a hint in a debug build for the host.
+///
+/// rustc obeys `always` even when it does not optimise. So a function that the scheduler calls from many places, for
+/// each task function, is then compiled thousands of times.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn inlined(_: TokenStream, function: TokenStream) -> TokenStream {
+    let always = quote::quote!(any(target_os = "cuda", not(debug_assertions)));
+    let attributes = quote::quote!(#[cfg_attr(#always, inline(always))] #[cfg_attr(not(#always), inline)]);
+    TokenStream::from_iter([attributes.into(), function])
+}
+
 // What the crate `gtap` exports, under the names of the originals.
 
 #[doc(hidden)]

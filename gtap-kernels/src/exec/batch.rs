@@ -91,7 +91,7 @@ impl<P: Tasks> Runner<P> {
 
     /// # Safety
     /// As for [`run_either`](Self::run_either), and `start` makes the futures of `T`.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     unsafe fn run_function<T: Function, F: Future>(
         &mut self,
         start: impl Fn() -> F,

@@ -152,7 +152,7 @@ fn has_child<T: Function>(wait: Waiting<'_>, index: usize) -> bool {
 
 /// # Safety
 /// The lane's task is of `T`, has the frame in `slot`, and is at a `join` of more than `index` children.
-#[inline(always)]
+#[gtap_macros::inlined]
 unsafe fn child<'a, P: Tasks, T: Function>(outcome: &Outcome<'a>, lane: Lane, slot: Slot, index: usize) -> NewTask<'a> {
     // SAFETY: the lane is at such a `join`.
     let (child, parent) = (unsafe { outcome.wait(lane).child(index) }, Parent::private(slot));

@@ -52,7 +52,7 @@ impl Cache {
     }
 
     /// Adds `blocks`, which may be negative, to the count, and says whether it was under its limit.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn count(self, blocks: u32) -> bool {
         let before = self.context.words().at(worker::CACHED + self.group()).add(blocks << self.class.0) as i32;
         before < sys::header().get(word_of!(Settings, cache_granules) + self.group()) as i32

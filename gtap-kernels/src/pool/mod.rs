@@ -31,7 +31,7 @@ use crate::sys;
 use crate::tuning::SMALL_CLASSES;
 
 /// The word address of a new block, or zero after ending the run for want of one.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn try_allocate(context: Context, class: Class) -> u32 {
     sys::count_storage(1 << class.0.min(CLASSES));
     let cache = Cache::of(context, class);
@@ -55,7 +55,7 @@ pub fn try_allocate(context: Context, class: Class) -> u32 {
 }
 
 /// The word address of a new block, for task code, which does not go on without one.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn allocate(context: Context, class: Class) -> u32 {
     match try_allocate(context, class) {
         0 => sys::abandon(),
@@ -65,7 +65,7 @@ pub fn allocate(context: Context, class: Class) -> u32 {
 
 /// # Safety
 /// The caller owns `block`, which was allocated with `class`, and no handle on its words is used again.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub unsafe fn free(context: Context, block: u32, class: Class) {
     sys::count_storage(-(1 << class.0));
     // SAFETY: the caller has given the block up.

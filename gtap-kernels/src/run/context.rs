@@ -54,7 +54,7 @@ impl Context {
 
     /// # Panics
     /// On the host, outside a task.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub fn current() -> Self {
         Self::of_own_warp(sys::warp_in_block())
@@ -66,7 +66,7 @@ impl Context {
         Self::of_own_warp(sys::uniform(sys::warp_in_block()))
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
     fn of_own_warp(warp: u32) -> Self {
         let header = sys::header();

@@ -50,7 +50,7 @@ impl<P: Tasks> Lengths<P> {
 
     /// # Safety
     /// The program has that list.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn get(&self, list: u32) -> u32 {
         invariant!(list < P::SHAPE.lists, "the program has no list {list}");
         if !Self::FEW {
@@ -66,7 +66,7 @@ impl<P: Tasks> Lengths<P> {
 
     /// # Safety
     /// The program has that list.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn set(&mut self, list: u32, len: u32) {
         if Self::FEW {
             for other in 0..P::SHAPE.lists {
@@ -99,7 +99,7 @@ pub(super) fn known<P: Tasks>(list: u32) -> u32 {
 }
 
 /// Calls `f` with each list that `lanes` name, and perhaps others of the program's, and the lanes that name it.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub(super) fn by_list<P: Tasks>(mut lanes: Subset, lists: &PerLane<u32>, mut f: impl FnMut(u32, Subset)) {
     if P::SHAPE.lists == 1 {
         return f(0, lanes);

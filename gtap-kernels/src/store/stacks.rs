@@ -29,7 +29,7 @@ pub struct NewTask<'a> {
 }
 
 /// Calls `f` for each possible child of a `join`, unrolled so that the children stay in registers.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn each_child(width: u32, mut f: impl FnMut(usize)) {
     const { assert!(MAX_WIDTH == 4) };
     macro_rules! unrolled {
@@ -119,7 +119,7 @@ impl<P: Tasks> Stacks<P> {
 
     /// # Safety
     /// As for [`entry`](Self::entry), and it is the list of the task's path.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     unsafe fn write(&self, list: u32, index: u32, task: NewTask<'_>) {
         // SAFETY: the place is free and in its stack, and a `NewTask` has no more words than that has room for.
         let (link, arguments, path) = unsafe { self.entry(list, index, task.words) };
@@ -165,7 +165,7 @@ impl<P: Tasks> Stacks<P> {
 
     /// # Safety
     /// That task was just popped, and its path's entries have `words` of arguments.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn read(&self, path: u32, index: u32, words: u32) -> (Link, Words) {
         // SAFETY: the entry was in its stack, and nothing has been written over it.
         let (link, arguments, own) = unsafe { self.entry(P::LISTS.of(path), index, words) };

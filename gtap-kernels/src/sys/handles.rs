@@ -28,13 +28,13 @@ impl<A: Address> Number<A> {
         Self(at)
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn get(self) -> u32 {
         // SAFETY: `new` was promised that the word exists, and holds a number when it is read.
         unsafe { self.0.read().assume_init() }
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn set(self, value: u32) {
         // SAFETY: `new` was promised that the word exists, and is this worker's to write.
         unsafe { self.0.write(Word::new(value)) }
@@ -68,23 +68,23 @@ impl<const LEN: u32, A: Address> Numbers<LEN, A> {
         Self(first)
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn at(self, index: u32) -> Number<A> {
         assert!(index < LEN);
         Number(self.0.at(index))
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn get(self, index: u32) -> u32 {
         self.at(index).get()
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn set(self, index: u32, value: u32) {
         self.at(index).set(value);
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn get64(self, index: u32) -> u64 {
         u64::from(self.get(index + 1)) << 32 | u64::from(self.get(index))
     }
@@ -133,14 +133,14 @@ impl<A: Address> Words<A> {
     }
 
     /// Gives each word what `f` has for its index, if anything.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn write(self, f: impl FnMut(u32) -> Option<Word>) {
         self.write_up_to(self.len, f);
     }
 
     /// As [`read`](Self::read), for the first `most` words at most. If the length is known only at run
     /// time, a constant `most` lets the loop unroll, and its caller's array stay in registers.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn read_up_to(self, most: u32, mut f: impl FnMut(u32, Word)) {
         for index in 0..most {
             if index < self.len {
@@ -151,7 +151,7 @@ impl<A: Address> Words<A> {
     }
 
     /// As [`write`](Self::write), with a bound as for [`read_up_to`](Self::read_up_to).
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn write_up_to(self, most: u32, mut f: impl FnMut(u32) -> Option<Word>) {
         for index in 0..most {
             if index < self.len

@@ -103,7 +103,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Writes the next word.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn word(&mut self, word: u32) {
         if let Some(slot) = self.words.get_mut(self.len) {
             *slot = word;
@@ -119,7 +119,7 @@ impl<'a> Encoder<'a> {
         self.len = end;
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub(crate) fn address<T>(&mut self, pointer: *const T) {
         let address = pointer as u64 & !HOST_HANDLE;
         if let Some(on_view) = &mut self.on_view {
@@ -142,7 +142,7 @@ impl<'a> Decoder<'a> {
     ///
     /// # Safety
     /// As for [`Data::decode`].
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn read<T: Data>(words: &'a [u32], tag: u64) -> T {
         // SAFETY: the words are an encoded `T`, and the decoder starts at the first.
         unsafe { T::decode(&mut Self { words, next: 0, stride: 1, tag }) }
@@ -159,7 +159,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads the next word.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn word(&mut self) -> u32 {
         self.next += 1;
         self.words.get((self.next - 1) * self.stride).copied().unwrap_or(0)
@@ -174,12 +174,12 @@ impl<'a> Decoder<'a> {
         value
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub(crate) fn long(&mut self) -> u64 {
         u64::from(self.word()) | u64::from(self.word()) << 32
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub(crate) fn address<T>(&mut self) -> *mut T {
         (self.long() | self.tag) as *mut T
     }

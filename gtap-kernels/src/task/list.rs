@@ -72,7 +72,7 @@ impl<M> List<M> for () {
     type For<P: Tasks> = ();
     const SUMMARY: Summary = Summary::NONE;
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn find<N: 'static>(_: Place) -> Option<Place> {
         None
     }
@@ -96,7 +96,7 @@ where
     type For<P: Tasks> = (Compiled<P, Head>, Rest::For<P>);
     const SUMMARY: Summary = Summary::of::<Head>().then(&Rest::SUMMARY);
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn find<N: 'static>(start: Place) -> Option<Place> {
         if TypeId::of::<N>() == TypeId::of::<Head::Name>() {
             Some(start)
@@ -133,7 +133,7 @@ impl<M, A: List<M>, B: List<M>> List<M> for Both<A, B> {
     type For<P: Tasks> = (A::For<P>, B::For<P>);
     const SUMMARY: Summary = A::SUMMARY.then(&B::SUMMARY);
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn find<N: 'static>(start: Place) -> Option<Place> {
         A::find::<N>(start).or(B::find::<N>(start.after_all::<M, A>()))
     }

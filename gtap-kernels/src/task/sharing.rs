@@ -197,7 +197,7 @@ impl Lists {
         self.count < self.paths
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn of(&self, path: u32) -> u32 {
         match () {
             _ if self.count == 1 => 0,

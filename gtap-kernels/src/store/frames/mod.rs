@@ -181,7 +181,7 @@ impl<P: Tasks> Frames<P> {
         self.frame(slot).path().map_or(0, Number::get)
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn frame(&self, slot: Slot) -> Frame<P> {
         invariant!(slot.0 < self.capacity, "there is no frame {}", slot.0);
         Frame(self.first.at(slot.0 * P::SHAPE.frame_words()), PhantomData)
@@ -234,7 +234,7 @@ impl<P: Tasks> Frames<P> {
     ///
     /// # Safety
     /// Each has just lost its last child, and the lists have room.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn make_ready(&mut self, lanes: Subset, slot: impl Fn(Lane) -> Slot) {
         let lists =
             PerLane::new(

@@ -12,7 +12,7 @@ pub fn each(f: impl FnMut(Lane)) {
 }
 
 /// Runs `f` on the first `count` lanes.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn first(count: u32, mut f: impl FnMut(Lane)) {
     for lane in 0..count.min(LANES) {
         f(Lane(lane));
@@ -20,7 +20,7 @@ pub fn first(count: u32, mut f: impl FnMut(Lane)) {
 }
 
 /// Runs `f` on the lanes of `mask`.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn among(mut mask: Mask, mut f: impl FnMut(Lane)) {
     while mask != 0 {
         f(Lane(mask.trailing_zeros()));
@@ -29,7 +29,7 @@ pub fn among(mut mask: Mask, mut f: impl FnMut(Lane)) {
 }
 
 /// The lanes on which `f` holds.
-#[inline(always)]
+#[gtap_macros::inlined]
 pub fn ballot(mut f: impl FnMut(Lane) -> bool) -> Mask {
     let mut mask = 0;
     for lane in 0..LANES {
@@ -77,7 +77,7 @@ impl Subset {
     }
 
     /// Runs `f` on the first `count` lanes, and gives those on which it holds, then the rest of them.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn split_first(count: u32, mut f: impl FnMut(Lane) -> bool) -> (Self, Self) {
         let mut yes = 0;
         for lane in 0..count.min(LANES) {
@@ -93,7 +93,7 @@ impl Subset {
     }
 
     /// Runs `f` on these lanes, and gives those on which it holds.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn filter(self, mut f: impl FnMut(Lane) -> bool) -> Self {
         let mut yes = 0;
         among(
@@ -125,7 +125,7 @@ impl Subset {
     }
 
     /// Runs `f` on each of these lanes, whose `mask` it is, with how many of them come before it.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn ranked(self, mask: Mask, mut f: impl FnMut(Lane, u32)) {
         debug_assert_eq!(self.0, mask);
         let mut rank = 0;
@@ -144,7 +144,7 @@ impl Subset {
 pub struct PerLane<T>([T; LANES as usize]);
 
 impl<T> PerLane<T> {
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn new(mut f: impl FnMut(Lane) -> T) -> Self {
         Self(core::array::from_fn(|lane| f(Lane(lane as u32))))
     }
@@ -189,14 +189,14 @@ impl PerLane<u32> {
 impl<T> Index<Lane> for PerLane<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn index(&self, lane: Lane) -> &T {
         &self.0[lane.0 as usize]
     }
 }
 
 impl<T> IndexMut<Lane> for PerLane<T> {
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn index_mut(&mut self, lane: Lane) -> &mut T {
         &mut self.0[lane.0 as usize]
     }

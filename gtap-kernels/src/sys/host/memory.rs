@@ -17,7 +17,7 @@ struct Span {
 }
 
 impl Span {
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn new(start: *mut Word, _words: u64) -> Self {
         Self {
             start,
@@ -26,7 +26,7 @@ impl Span {
         }
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn skip(self, words: u32) -> Self {
         Self {
             start: self.start.wrapping_add(words as usize),
@@ -35,7 +35,7 @@ impl Span {
         }
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     fn checked(self) -> *mut Word {
         #[cfg(debug_assertions)]
         assert!(self.words > 0, "the scheduler left its memory");
@@ -47,7 +47,7 @@ macro_rules! addresses {
     ($($type:ident)*) => {$(
         impl $type {
             /// The four words from here on, which the GPU can move as one.
-            #[inline(always)]
+            #[gtap_macros::inlined]
             fn quad(self) -> *mut [Word; 4] {
                 debug_assert!(self.0.start.addr().is_multiple_of(16));
                 self.0.skip(3).checked();
@@ -56,7 +56,7 @@ macro_rules! addresses {
 
             /// # Safety
             /// As for [`Address::read`], for four words that start at a multiple of four.
-            #[inline(always)]
+            #[gtap_macros::inlined]
             pub unsafe fn read_quad(self) -> [Word; 4] {
                 // SAFETY: all four exist, and nobody is writing them.
                 unsafe { self.quad().read() }
@@ -64,7 +64,7 @@ macro_rules! addresses {
 
             /// # Safety
             /// As for [`Address::write`], for four words that start at a multiple of four.
-            #[inline(always)]
+            #[gtap_macros::inlined]
             pub unsafe fn write_quad(self, words: [Word; 4]) {
                 // SAFETY: all four exist, and no other worker is using them.
                 unsafe { self.quad().write(words) }
@@ -72,18 +72,18 @@ macro_rules! addresses {
         }
 
         impl Address for $type {
-            #[inline(always)]
+            #[gtap_macros::inlined]
             fn at(self, words: u32) -> Self {
                 Self(self.0.skip(words))
             }
 
-            #[inline(always)]
+            #[gtap_macros::inlined]
             unsafe fn read(self) -> Word {
                 // SAFETY: the word exists, nobody is writing it, and a `Word` may hold anything.
                 unsafe { self.0.checked().read() }
             }
 
-            #[inline(always)]
+            #[gtap_macros::inlined]
             unsafe fn write(self, value: Word) {
                 // SAFETY: the word exists, and no other worker is using it.
                 unsafe { self.0.checked().write(value) }
@@ -124,24 +124,24 @@ impl Local {
         super::identity().local
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub(super) fn address(self) -> *mut u8 {
         self.0.start.cast()
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn unknown(self) -> Self {
         self
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn pinned(self) -> Self {
         self
     }
 
     /// How far this is past `first`.
     #[cfg(feature = "profiling")]
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn words_after(self, first: Self) -> u32 {
         ((self.0.start.addr() - first.0.start.addr()) / 4) as u32
     }
@@ -154,7 +154,7 @@ impl Local {
     local_atomic!(max, u32::max);
 
     /// Orders the block's threads, which share one OS thread here.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn fence() {}
 }
 
@@ -164,12 +164,12 @@ pub struct Global(Span);
 
 impl Global {
     /// The start of a region of `words`.
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn new(address: u64, words: u64) -> Self {
         Self(Span::new(address as *mut Word, words))
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub fn pointer(self) -> *mut Word {
         self.0.start
     }
@@ -179,7 +179,7 @@ impl Global {
     /// # Safety
     /// It is an aligned pair of words that holds a number, and that only this worker uses.
     #[cfg(feature = "profiling")]
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn accumulate(self, amount: u64) {
         // SAFETY: the pair is aligned, and only this thread uses it.
         unsafe { *self.0.checked().cast::<u64>() += amount };
@@ -188,7 +188,7 @@ impl Global {
     /// # Safety
     /// As for [`accumulate`](Self::accumulate).
     #[cfg(feature = "profiling")]
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn accumulated(self) -> u64 {
         // SAFETY: the pair is aligned and holds a number, and only this thread uses it.
         unsafe { *self.0.checked().cast::<u64>() }
@@ -199,7 +199,7 @@ impl Global {
     /// # Safety
     /// As for [`Memory::atomic64`].
     #[cfg(feature = "profiling")]
-    #[inline(always)]
+    #[gtap_macros::inlined]
     pub unsafe fn raise(self, value: u64) {
         Shared(self.0.checked()).wide().fetch_max(value, Relaxed);
     }
@@ -273,12 +273,12 @@ atomic!(u32, AtomicU32, narrow);
 atomic!(u64, AtomicU64, wide);
 
 impl Memory for Global {
-    #[inline(always)]
+    #[gtap_macros::inlined]
     unsafe fn atomic(self, at: u32) -> impl Atomic<u32> {
         Shared(self.0.skip(at).checked())
     }
 
-    #[inline(always)]
+    #[gtap_macros::inlined]
     unsafe fn atomic64(self, at: u32) -> impl Atomic<u64> {
         Shared(self.0.skip(at).checked())
     }
