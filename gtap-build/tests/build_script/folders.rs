@@ -36,16 +36,16 @@ fn fixture(name: &'static str) -> Fixture {
     Fixture::new(name, "helper::inner::N + include!(\"../number.txt\")")
 }
 
+/// The other tests have cargo's default layout.
 #[test]
 #[ignore = "needs rust-src"]
-fn both_layouts_of_the_build_folder_work() {
+fn the_new_layout_of_the_build_folder_works() {
     // In the shared folder, a test without `RUSTC_BOOTSTRAP` would make dependencies' build scripts run again.
-    let folder = scratch().join("layouts folder");
+    let folder = scratch().join("new layout folder");
     let own_folder = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, folder.to_str().unwrap()));
-    for (name, is_new) in [("old_layout", "false"), ("new_layout", "true")] {
-        let layout = [("RUSTC_BOOTSTRAP", "1"), ("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", is_new)];
-        follows_every_edit(&fixture(name), "", &[layout, own_folder].concat());
-    }
+    let layout = [("RUSTC_BOOTSTRAP", "1"), ("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true")];
+    follows_every_edit(&fixture("new_layout"), "", &[layout, own_folder].concat());
+    assert!(folder.join("debug").is_dir() && !folder.join("debug/deps").exists(), "cargo kept to the old layout");
 }
 
 #[test]
