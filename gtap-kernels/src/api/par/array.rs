@@ -21,13 +21,18 @@ use crate::tuning::MOST_ROWS;
 /// What a lane has of half a warp's scratch.
 const LANE_BYTES: usize = (4 * WARP_SCRATCH_WORDS / 2 / LANES) as usize;
 
-/// The rows of `T` that a warp loads at once.
-pub const fn rows_of<T>() -> usize {
-    match LANE_BYTES.checked_div(size_of::<T>()) {
+/// The rows of `T` for which a lane takes `bytes`, but from one to [`MOST_ROWS`].
+pub const fn rows_within<T>(bytes: usize) -> usize {
+    match bytes.checked_div(size_of::<T>()) {
         Some(0) => 1,
         Some(rows @ ..MOST_ROWS) => rows,
         _ => MOST_ROWS,
     }
+}
+
+/// The rows of `T` that a warp loads at once.
+pub const fn rows_of<T>() -> usize {
+    rows_within::<T>(LANE_BYTES)
 }
 
 /// The items in those rows. The stage holds two such chunks.
@@ -47,6 +52,21 @@ pub type Rows<T> = PerLane<[T; MOST_ROWS]>;
 #[inline(always)]
 pub fn place(row: usize, lane: Lane) -> u32 {
     row as u32 * LANES + lane.index()
+}
+
+/// Calls `f` with each row of a whole chunk of `T`, on each lane.
+#[inline(always)]
+pub fn each_place<T>(mut f: impl FnMut(usize, Lane)) {
+    sys::each(
+        #[inline(always)]
+        |lane| {
+            sys::unrolled(
+                const { rows_of::<T>() },
+                #[inline(always)]
+                |row| f(row, lane),
+            );
+        },
+    );
 }
 
 /// Has the cache fetch `items` of the elements at `start`, which the warp will load next: a line for each lane.
@@ -255,16 +275,10 @@ impl<T: Pod> Stage<T> {
     #[inline(always)]
     pub fn put(self, at: u32, values: &Rows<T>) {
         let at = at.min(const { chunk_of::<T>() });
-        sys::each(
+        each_place::<T>(
+            // SAFETY: the stage has a chunk from there on.
             #[inline(always)]
-            |lane| {
-                sys::unrolled(
-                    const { rows_of::<T>() },
-                    // SAFETY: the stage has a chunk from there on.
-                    #[inline(always)]
-                    |row| unsafe { self.write(at, place(row, lane), values[lane][row]) },
-                );
-            },
+            |row, lane| unsafe { self.write(at, place(row, lane), values[lane][row]) },
         );
     }
 
@@ -282,16 +296,10 @@ impl<T: Pod> Stage<T> {
     pub fn drain(self, to: Array<'_, T>, items: Range<u32>) {
         sys::sync();
         let mut values = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
-        sys::each(
+        each_place::<T>(
+            // SAFETY: the stage has a chunk.
             #[inline(always)]
-            |lane| {
-                sys::unrolled(
-                    const { rows_of::<T>() },
-                    // SAFETY: the stage has a chunk.
-                    #[inline(always)]
-                    |row| values[lane][row] = unsafe { self.read(0, place(row, lane)) },
-                );
-            },
+            |row, lane| values[lane][row] = unsafe { self.read(0, place(row, lane)) },
         );
         to.store(items, &values);
     }

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::array::after;
+use super::array::{after, rows_within};
 use super::histogram::Histogram;
 use super::loops::ForEach;
 use super::reduce::Reduce;
@@ -191,11 +191,7 @@ pub unsafe fn each_in_tile<S: Parallel, const IS_BODY: bool>(
 
 /// The rows that a warp loads before it visits any.
 const fn rows_ahead<Loaded>(is_body: bool) -> usize {
-    match (if is_body { BODY_LOADED_BYTES } else { LOADED_BYTES }).checked_div(size_of::<Loaded>()) {
-        Some(0) => 1,
-        Some(rows @ ..MOST_ROWS) => rows,
-        _ => MOST_ROWS,
-    }
+    rows_within::<Loaded>(if is_body { BODY_LOADED_BYTES } else { LOADED_BYTES })
 }
 
 /// Loads `count` items from `start` on, and then visits them. If they are `WHOLE`, no row needs a test.

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 
-use super::array::{Array, Elements, Spare, Stage, after, chunk_of, each_piece, place, rows_of};
+use super::array::{Array, Elements, Spare, Stage, after, chunk_of, each_piece, each_place, place, rows_of};
 use super::order::first_where;
 use super::scan::{Leaves, scan_tile};
 use super::tiling::Tiling;
@@ -200,15 +200,9 @@ impl Partitioning {
                     },
                 );
                 let mut others = PerLane::new(|_| [T::zeroed(); MOST_ROWS]);
-                sys::each(
+                each_place::<T>(
                     #[inline(always)]
-                    |lane| {
-                        sys::unrolled(
-                            const { rows_of::<T>() },
-                            #[inline(always)]
-                            |row| others[lane][row] = array.get(places[lane][row]),
-                        )
-                    },
+                    |row, lane| others[lane][row] = array.get(places[lane][row]),
                 );
                 // The next partners are most likely just before these.
                 let next = PerLane::new(|lane| places[lane][0]).on(0).saturating_sub(2 * chunk);
