@@ -3,15 +3,31 @@
 
 use core::arch::asm;
 
-macro_rules! instructions {
-    ($($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal;)*) => {$(
-        #[unsafe(export_name = concat!("__gtap_libm_", stringify!($name)))]
-        extern "C" fn $name($($operand: $type),*) -> $type {
+/// Defines a float instruction.
+macro_rules! float {
+    ($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal) => {
+        #[inline(always)]
+        pub fn $name($($operand: $type),*) -> $type {
             let result;
             // SAFETY: arithmetic has no effect.
             unsafe { asm!($text, out($class) result, $(in($class) $operand,)* options(pure, nomem, nostack)) };
             result
         }
+    };
+}
+pub(super) use float;
+
+/// Defines each as a [`float!`], and again under the symbol that `gtap-build` calls.
+macro_rules! instructions {
+    ($($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal;)*) => {$(
+        float!($name($($operand),*): $type, $class, $text);
+
+        const _: () = {
+            #[unsafe(export_name = concat!("__gtap_libm_", stringify!($name)))]
+            extern "C" fn exported($($operand: $type),*) -> $type {
+                $name($($operand),*)
+            }
+        };
     )*};
 }
 

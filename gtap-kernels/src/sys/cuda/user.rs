@@ -5,6 +5,8 @@
 
 use core::arch::asm;
 
+use super::libm::float;
+pub use super::libm::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
 use super::peers::add_as_one;
 use crate::sys::{Local, Operation};
 
@@ -170,28 +172,6 @@ impl crate::sys::Piece for [u32; 4] {
         }
     }
 }
-
-/// Defines a float instruction.
-macro_rules! float {
-    ($name:ident($($operand:ident),*): $type:ty, $class:ident, $text:literal) => {
-        #[inline(always)]
-        pub fn $name($($operand: $type),*) -> $type {
-            let result;
-            // SAFETY: arithmetic has no effect.
-            unsafe { asm!($text, out($class) result, $(in($class) $operand,)* options(pure, nomem, nostack)) };
-            result
-        }
-    };
-}
-
-float!(sqrt(x): f64, reg64, "sqrt.rn.f64 {}, {};");
-float!(sqrtf(x): f32, reg32, "sqrt.rn.f32 {}, {};");
-float!(fma(x, y, z): f64, reg64, "fma.rn.f64 {}, {}, {}, {};");
-float!(fmaf(x, y, z): f32, reg32, "fma.rn.f32 {}, {}, {}, {};");
-float!(floor(x): f64, reg64, "cvt.rmi.f64.f64 {}, {};");
-float!(floorf(x): f32, reg32, "cvt.rmi.f32.f32 {}, {};");
-float!(ceil(x): f64, reg64, "cvt.rpi.f64.f64 {}, {};");
-float!(ceilf(x): f32, reg32, "cvt.rpi.f32.f32 {}, {};");
 
 pub mod approximate {
     use super::*;
