@@ -251,8 +251,8 @@ macro_rules! simulations {
     };
 }
 
-simulations!(thread: 500 of 11..17, 400 of 1200);
-simulations!(block: 250 of 4..9, 250 of 50);
+simulations!(thread: 1000 of 11..17, 1000 of 1200);
+simulations!(block: 500 of 4..9, 500 of 50);
 
 #[test]
 fn a_loop_cut_among_many_workers_runs_each_item_once() -> Result<()> {
@@ -278,7 +278,7 @@ fn walks_visit_each_node_once_and_return_all_storage() -> Result<()> {
     use gtap_suite::walks::*;
 
     let (runtime, mut machine) = (runtime(WALKS, Backend::Cpu)?, Machine::new());
-    let (count, mut shared, mut set_aside) = (seeds(450), 0, 0);
+    let (count, mut shared, mut set_aside) = (seeds(900), 0, 0);
     for seed in 0..count {
         let span = Span { first: 0, len: 1 + Random(seed).below(4000) };
         let mut visits = runtime.zeroed::<u32>(span.len as usize)?;
@@ -321,7 +321,7 @@ fn warp_tasks_among_thread_tasks_run_once_and_return_all_storage() -> Result<()>
     use gtap_suite::warps::{MIXED_TREE, by_lane};
 
     let runtime = runtime(MIXED_TREE, Backend::Cpu)?;
-    each_seed(100, |machine, seed| {
+    each_seed(150, |machine, seed| {
         let nodes = Nodes { first: 0, len: 1 + Random(seed).below(400) };
         let mut visits = runtime.zeroed(nodes.len as usize)?;
         let shared = runtime.share(Tree { seed, visits: visits.atomics() })?;
@@ -389,7 +389,7 @@ fn workers_that_merge_free_blocks_never_share_one() {
     use gtap_suite::pool::{POOL, phases};
 
     let (mut machine, sizes) = (Machine::new(), [4, 8, 5, 9, 6, 10, 7, 4, 9, 5, 8, 6]);
-    let (count, mut merged) = (seeds(48), 0);
+    let (count, mut merged) = (seeds(100), 0);
     for seed in 0..count {
         let report = machine.run(POOL, phases(1 << 13, 1 << (seed % 8), sizes), seed);
         assert_eq!(report.result[0], sizes.iter().map(|size| 1 << 13 >> size).sum::<u32>(), "seed {seed}");
