@@ -69,6 +69,8 @@ pub const LARGE_ARGUMENT_WORDS: [u32; 2] = [6, 20];
 pub const SMALL_LISTS: [usize; 2] = [4, 3];
 /// From this many paths a list, the tier has more frames, and the policy works to keep them from spilling.
 pub const MANY_PATHS_A_LIST: u32 = 4;
+/// The most bytes that the least tier may take, beside a warp's scratch, for twelve warps to fit on a multiprocessor.
+pub const TIER_BYTES_BESIDE_SCRATCH: u32 = 11 << 10;
 /// The rows of 32 entries at the top of a shared list in which a batch is sought. More fill it better, but each entry
 /// is moved.
 pub const GATHERED_ROWS: usize = 3;

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{RANGE_WORDS, Settings, block_area, frame, header, worker};
-use crate::tuning::MANY_PATHS_A_LIST;
+use super::{LANES, RANGE_WORDS, Settings, block_area, frame, header, worker};
+use crate::tuning::{MANY_PATHS_A_LIST, TIER_BYTES_BESIDE_SCRATCH};
 
 /// What the scheduler needs to know of a program's tasks, as compiled for one target.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -11,7 +11,8 @@ use crate::tuning::MANY_PATHS_A_LIST;
 pub struct Shape {
     /// 1 in block mode.
     pub block_mode: u32,
-    /// Tasks in a full batch: 32, or 1 in block mode, or in a program of only walks, warp tasks or steps.
+    /// Tasks in a full batch: 32, unless it is [narrowed](Self::narrowed); or 1 in block mode, or in a program of only
+    /// walks, warp tasks or steps.
     pub batch: u32,
     pub tasks: u32,
     /// Code paths: one for each queue of each task function.
@@ -87,6 +88,22 @@ impl Shape {
     /// The smallest private tier that the scheduler can work in.
     pub const fn least_capacity(&self) -> Capacity {
         Capacity { tasks: self.batch * (self.width + 2), frames: 2 * self.batch, ranges: 2 * self.batch * self.ranges }
+    }
+
+    /// The layout of a worker that has that tier, and no block scratch or trails.
+    pub(crate) const fn least_layout(&self) -> Layout {
+        // SAFETY: `Settings` is `Pod`.
+        Layout::new(self, &Settings { capacity: self.least_capacity(), ..unsafe { core::mem::zeroed() } })
+    }
+
+    /// This shape with half the batch, if it runs tasks on whole warps and its tiers would leave room for few.
+    ///
+    /// A tier's size follows the batch. So such a program keeps about as many lanes for its other tasks, whose batches
+    /// are seldom full anyway, and gets up to twice the warps.
+    pub(crate) const fn narrowed(self) -> Self {
+        let layout = self.least_layout();
+        let is_large = 4 * (layout.lane_stacks - layout.completions) > TIER_BYTES_BESIDE_SCRATCH;
+        if self.has_warps() && self.batch == LANES && is_large { Self { batch: LANES / 2, ..self } } else { self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The registers that a kernel is compiled to fit in. The runtime and the device build must agree on them.
 
-use super::{Layout, Settings, Shape};
+use super::Shape;
 
 /// Registers on a multiprocessor, which one block must not exceed.
 pub const REGISTERS: u32 = 1 << 16;
@@ -21,8 +21,7 @@ pub const fn default_threads(shape: &Shape, shared_bytes: u32) -> u32 {
         return 32 * if shape.batch == 1 { UNBATCHED_WARPS } else { ENOUGH_WARPS };
     }
     // A walk's lane stacks cannot be cut, so the warps that they leave room for decide the registers of each.
-    // SAFETY: `Settings` is `Pod`.
-    let layout = Layout::new(shape, &Settings { capacity: shape.least_capacity(), ..unsafe { core::mem::zeroed() } });
+    let layout = shape.least_layout();
     32 * match shared_bytes / (4 * (layout.header_words + layout.worker_words)) {
         0 => 1,
         UNBATCHED_WARPS.. if shape.batch == 1 => UNBATCHED_WARPS,

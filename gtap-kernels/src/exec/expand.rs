@@ -71,7 +71,7 @@ unsafe fn child_of<P: Tasks>(pool: Global, Range { parent, block, form, .. }: Ra
 pub unsafe fn adopt_detached<P: Tasks>(runner: &mut Runner<P>) {
     let Runner { context, tier, recorder, .. } = runner;
     let detached = Detached::of(*context);
-    let (lanes, tasks) = detached.take(P::SHAPE.batch == 1);
+    let (lanes, tasks) = detached.take(P::SHAPE.batch);
     let arrivals = PerLane::new(|lane| {
         let DetachedTask { arguments, words, .. } = tasks[lane];
         #[cfg(feature = "profiling")]

@@ -309,5 +309,6 @@ fn every_step_is_safe<const BATCH: u32, const PATHS: u32>() {
 fn no_step_overflows_a_list_or_takes_what_it_lacks() {
     every_step_is_safe::<32, 3>();
     every_step_is_safe::<32, 100>();
+    every_step_is_safe::<16, 3>();
     every_step_is_safe::<1, 3>();
 }

@@ -89,11 +89,15 @@ impl Detached {
         self.count().add(1);
     }
 
-    /// Takes the newest child of each chain that has one, or of `only_one`, on that chain's lane.
+    /// Takes the newest child of each chain that has one, up to a `batch` of them, on that chain's lane.
     #[inline(always)]
-    pub fn take(self, only_one: bool) -> (Mask, PerLane<DetachedTask>) {
+    pub fn take(self, batch: u32) -> (Mask, PerLane<DetachedTask>) {
         let chains = sys::ballot(|lane| self.chain(lane.index()).get() != 0);
-        let lanes = if only_one { chains & chains.wrapping_neg() } else { chains };
+        let lanes = match batch {
+            LANES => chains,
+            1 => chains & chains.wrapping_neg(),
+            _ => sys::ballot(|lane| lane.is_in(chains) && lane.rank(chains) < batch),
+        };
         let mut tasks = PerLane::new(|_| DetachedTask { path: 0, arguments: 0, words: 0 });
         sys::among(lanes, |lane| {
             let block = self.chain(lane.index()).get();

@@ -158,4 +158,5 @@ pub const fn shape<P: Tasks>(summary: &Summary, measured: Shape) -> Shape {
         profiling: cfg!(feature = "profiling") as u32,
         ..measured
     }
+    .narrowed()
 }

@@ -67,7 +67,8 @@ fn find_kernel(module: &Owned, program: &Parts) -> Result<(Handle, Shape)> {
     let entry = c_string(program.entry)?;
     // SAFETY: the module is live, and the call only writes its result.
     let function = unsafe { get!(cuModuleGetFunction(module.handle, entry.as_ptr())) }?;
-    let summary = |shape: &Shape| (shape.block_mode, shape.batch, shape.tasks, shape.paths, shape.profiling);
+    // A batch's width follows the sizes of frames, which differ on the host.
+    let summary = |shape: &Shape| (shape.block_mode, shape.batch == 1, shape.tasks, shape.paths, shape.profiling);
     if summary(&shape) != summary(&program.shape) {
         return Err(Error::load(
             "it lists other tasks, or has other features, than the host's: give both targets the same `program!`, and set `profiling` on gtap-runtime",

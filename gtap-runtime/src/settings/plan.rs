@@ -127,7 +127,10 @@ pub fn capacity(config: &Config, shape: &Shape, depth: u32) -> Capacity {
         // Without joins a stack only stages what ranges expand to.
         let tasks = if shape.width > 1 { 32 * (depth + shape.width) - 16 } else { 0 };
         let frames = 32 + if shape.has_many_paths() { 80 } else { 24 } * depth;
-        Capacity { tasks, frames, ranges: 32 + if depth < SHORT_OF_ROOM { 12 } else { 16 } * depth }
+        let ranges = 32 + if depth < SHORT_OF_ROOM { 12 } else { 16 } * depth;
+        // Those are for batches of 32.
+        let [tasks, frames, ranges] = [tasks, frames, ranges].map(|entries| entries * shape.batch / 32);
+        Capacity { tasks, frames, ranges }
     });
     let least = shape.least_capacity();
     Capacity {

@@ -1,12 +1,14 @@
-//! Paths that share their lists.
+//! Paths that share their lists, and batches that are narrowed.
 
+use gtap_kernels::Lasting;
 use gtap_runtime::{Backend, Result, Runtime};
-use gtap_suite::sharing::{SCATTERED, scattered};
+use gtap_suite::sharing::{NARROW, SCATTERED, bulky, scattered};
+use gtap_suite::tree::Nodes;
 
 use crate::support::*;
 
 tests! {
-    both: tasks_of_many_paths_each_run_once_and_fill_batches;
+    both: tasks_of_many_paths_each_run_once_and_fill_batches, tasks_in_narrowed_batches_each_run_once;
 }
 
 fn tasks_of_many_paths_each_run_once_and_fill_batches(on: Backend) -> Result<()> {
@@ -18,5 +20,14 @@ fn tasks_of_many_paths_each_run_once_and_fill_batches(on: Backend) -> Result<()>
         // Neighbours on a list are seldom on one path, so only gathering can fill a batch.
         assert!(runtime.geometry().workers > 1 || stats.segments > 4 * stats.batches, "{stats:?}");
     }
+    Ok(())
+}
+
+fn tasks_in_narrowed_batches_each_run_once(on: Backend) -> Result<()> {
+    let nodes = Nodes { first: 0, len: size(on, [3000, 20_000, 2_000_000]) };
+    let mut runtime = Runtime::new(NARROW, config(on))?;
+    let mut visits = runtime.zeroed::<u32>(nodes.len as usize)?;
+    runtime.run(bulky(nodes, core::array::from_fn(|word| word as u32 + 1), Lasting::new(visits.atomics())))?;
+    assert!(visits.to_vec()?.into_iter().eq((0..nodes.len).map(|node| node % 24 + 1)));
     Ok(())
 }

@@ -371,6 +371,22 @@ fn tasks_on_shared_lists_run_once_and_return_all_storage() -> Result<()> {
 }
 
 #[test]
+fn tasks_in_narrowed_batches_run_once_and_return_all_storage() -> Result<()> {
+    use gtap_kernels::Lasting;
+    use gtap_suite::sharing::{NARROW, bulky};
+
+    assert_eq!(NARROW.parts.shape.batch, 16);
+    let runtime = runtime(NARROW, Backend::Cpu)?;
+    each_seed(40, |machine, seed| {
+        let nodes = Nodes { first: 0, len: 200 + Random(seed).below(1000) };
+        let mut visits = runtime.zeroed::<u32>(nodes.len as usize)?;
+        let report = machine.run(NARROW, bulky(nodes, [1; 24], Lasting::new(visits.atomics())), seed);
+        assert_eq!(visits.to_vec()?, vec![1; nodes.len as usize], "GTAP_SEED={seed}");
+        Ok(report)
+    })
+}
+
+#[test]
 fn a_program_of_only_steps_runs_each_tile_once_and_returns_all_storage() -> Result<()> {
     use gtap_suite::sharing::ONLY_STEPS;
 

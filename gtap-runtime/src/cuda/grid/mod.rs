@@ -155,10 +155,11 @@ impl Fitter<'_> {
         if let Some(threads) = config.block_size {
             return self.warps_in_blocks_of(threads, capacity, most, sms);
         }
-        // A multiprocessor has four schedulers, so warps come in fours where they can.
+        // A multiprocessor has four schedulers, so warps come in fours where they can. But steps and warp tasks mostly
+        // wait for memory, which any further warp helps to hide.
         let workers = config.workers.unwrap_or({
             let warps = most.min(self.wanted_per_sm(32, sms)).max(1);
-            sms * if warps > 8 { warps / 4 * 4 } else { warps }
+            sms * if warps > 8 && !shape.has_warps() { warps / 4 * 4 } else { warps }
         });
         // The smallest blocks that need no sharing spread the workers widest.
         let grids = || {

@@ -86,6 +86,14 @@ fn a_program_of_only_steps_leaves_most_of_the_shared_memory_to_the_cache() {
 }
 
 #[test]
+fn steps_among_large_tasks_get_every_warp_that_fits() {
+    let large = Shape { width: 2, ranges: 1, all_entry_words: 40, future_words: 24, ..CHAIN.parts.shape };
+    let shape = |batch, warps| Shape { batch, warps, area: 1, pooled_words: 0, spare_blocks: 0, ..large };
+    let warps = [shape(32, 1), shape(16, 1), shape(16, 0)].map(|shape| fit(Config::default(), shape, 168).0);
+    assert_eq!(warps, [5, 10, 8]);
+}
+
+#[test]
 fn with_no_budget_large_futures_keep_most_of_their_warps() {
     let shape = Shape { pooled_words: 256, spare_blocks: 32, ..CHAIN.parts.shape };
     assert_eq!(fit(Config::default(), shape, 168), (8, WorkerLimit::MemoryBudget));
