@@ -140,8 +140,9 @@ pub const COLLECTIVE_FAN_IN: usize = 8;
 pub const LANE_ITEMS: u32 = 64;
 /// The fewest items in a tile, so that one warp takes a step of no more, in one go.
 pub const WARP_ITEMS: u32 = 4096;
-/// The most tiles of a step: about one for each of a large GPU's workers. More take longer to start and to sum up.
-pub const MOST_TILES: u32 = 1536;
+/// The most tiles of a step: one for each of an H100's workers. More take longer to start and to sum up, and fewer leave
+/// workers polling for work beside those that wait for memory.
+pub const MOST_TILES: u32 = 2112;
 /// The same for a sort, whose tiles double in size, and are bound by instructions. So it needs several for each worker.
 pub const MOST_SORT_TILES: u32 = 16_384;
 /// The most items that the awaiting lane sorts by itself, which takes quadratic time.
