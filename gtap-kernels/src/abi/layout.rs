@@ -11,7 +11,7 @@ use crate::tuning::{MANY_PATHS_A_LIST, TIER_BYTES_BESIDE_SCRATCH};
 pub struct Shape {
     /// 1 in block mode.
     pub block_mode: u32,
-    /// Tasks in a full batch: 32, unless it is [narrowed](Self::narrowed); or 1 in block mode, or in a program of only
+    /// Tasks in a full batch: 32, unless `narrowed` halves it; or 1 in block mode, or in a program of only
     /// walks, warp tasks or steps.
     pub batch: u32,
     pub tasks: u32,
@@ -39,7 +39,7 @@ pub struct Shape {
     pub walk_words: u32,
     /// 1 if any function runs on a whole warp: a warp task, or the helper of a task that awaits `par_` steps.
     pub warps: u32,
-    /// 1 if a worker has a [`block_area`].
+    /// 1 if a worker has a `block_area`.
     pub area: u32,
     /// The functions' returns and waits, by which a span is divided.
     pub legs: u32,
